@@ -1,0 +1,36 @@
+cmake_minimum_required(VERSION 3.20)
+project(pgsounder VERSION 0.1.0 DESCRIPTION "Read-only PostgreSQL answers and diagnosis, over MCP or in a terminal"
+        LANGUAGES C CXX)
+
+option(PGSOUNDER_TESTS "Build the unit tests and treat warnings as errors" OFF)
+set(PGSOUNDER_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined or thread")
+option(PGSOUNDER_COVERAGE "Record line coverage" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+
+include(cmake/Flags.cmake)
+include(cmake/Statements.cmake)
+
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET libpq>=14 talloc jansson libcrypto)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c src/*.cpp)
+list(REMOVE_ITEM sources ${PROJECT_SOURCE_DIR}/src/cli/main.c)
+
+add_library(core STATIC ${sources})
+embed_statements(core)
+target_include_directories(core PUBLIC src)
+target_compile_definitions(core PUBLIC PGSOUNDER_VERSION="${PROJECT_VERSION}")
+target_compile_options(core PRIVATE $<$<COMPILE_LANGUAGE:C>:-include${PROJECT_SOURCE_DIR}/src/base/banned.h>)
+target_link_libraries(core PUBLIC PkgConfig::LIBRARIES Threads::Threads m)
+
+add_executable(pgsounder src/cli/main.c)
+target_link_libraries(pgsounder PRIVATE core)
+
+if(PGSOUNDER_TESTS)
+    enable_testing()
+    add_subdirectory(tests/unit)
+endif()

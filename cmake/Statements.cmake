@@ -1,0 +1,25 @@
+# Embeds every src/**/NAME.sql as `const Statement statement_NAME`, declared in the generated "statements.h".
+
+function(embed_statements target)
+    file(GLOB_RECURSE files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/*.sql)
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${files})
+    set(declarations "#pragma once\n#include \"db/statement.h\"\n")
+    set(definitions "#include \"statements.h\"\n")
+    foreach(file IN LISTS files)
+        get_filename_component(name ${file} NAME_WE)
+        file(READ ${file} text)
+        # Comment lines and indentation are for readers of the source; the server gets neither.
+        string(REGEX REPLACE "\n *--[^\n]*" "" text "\n${text}")
+        string(REGEX REPLACE "\n +" "\n" text "${text}")
+        string(STRIP "${text}" text)
+        string(HEX "${text}" text)
+        string(REGEX REPLACE "(..)" "0x\\1," text "${text}")
+        string(APPEND declarations "extern const Statement statement_${name};\n")
+        string(APPEND definitions "static const unsigned char text_${name}[] = {${text}0};\n"
+               "const Statement statement_${name} = {\"${name}\", (const char *)text_${name}};\n")
+    endforeach()
+    file(CONFIGURE OUTPUT generated/statements.h CONTENT "${declarations}" @ONLY)
+    file(CONFIGURE OUTPUT generated/statements.c CONTENT "${definitions}" @ONLY)
+    target_sources(${target} PRIVATE ${PROJECT_BINARY_DIR}/generated/statements.c)
+    target_include_directories(${target} PUBLIC ${PROJECT_BINARY_DIR}/generated)
+endfunction()

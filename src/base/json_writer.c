@@ -1,0 +1,110 @@
+#include "base/json_writer.h"
+
+#include <inttypes.h>
+
+#include "base/utf8.h"
+
+static void begin_value(JsonWriter *json)
+{
+    if (json->needs_comma)
+        buffer_add_char(json->out, ',');
+    json->needs_comma = true;
+}
+
+void write_open(JsonWriter *json, char bracket)
+{
+    begin_value(json);
+    buffer_add_char(json->out, bracket);
+    json->needs_comma = false;
+}
+
+void write_close(JsonWriter *json, char bracket)
+{
+    buffer_add_char(json->out, bracket);
+    json->needs_comma = true;
+}
+
+void write_key(JsonWriter *json, const char *key)
+{
+    write_string(json, key);
+    buffer_add_char(json->out, ':');
+    json->needs_comma = false;
+}
+
+static void add_escape(Buffer *out, unsigned char byte)
+{
+    static const char escaped[] = "\"\\\n\r\t";
+    const char *found = memchr(escaped, byte, sizeof escaped - 1);
+    if (found)
+        buffer_add_bytes(out, (const char[]){'\\', "\"\\nrt"[found - escaped]}, 2);
+    else
+        buffer_format(out, "\\u%04x", byte);
+}
+
+static void add_text(Buffer *out, const char *text, size_t length, bool is_string)
+{
+    size_t copied = 0;
+    for (size_t at = 0; at < length;) {
+        unsigned char byte = (unsigned char)text[at];
+        size_t width = 1;
+        uint32_t code;
+        if (byte >= 0x80)
+            width = utf8_decode(text + at, length - at, &code);
+        else if (byte < ' ' || (is_string && (byte == '"' || byte == '\\')))
+            width = 0;
+        if (width) {
+            at += width;
+            continue;
+        }
+        buffer_add_bytes(out, text + copied, at - copied);
+        if (byte >= 0x80)
+            buffer_add(out, UTF8_REPLACEMENT);
+        else if (is_string)
+            add_escape(out, byte);
+        else
+            buffer_add_char(out, ' ');
+        copied = ++at;
+    }
+    buffer_add_bytes(out, text + copied, length - copied);
+}
+
+void write_string_bytes(JsonWriter *json, const char *text, size_t length)
+{
+    begin_value(json);
+    buffer_add_char(json->out, '"');
+    add_text(json->out, text, length, true);
+    buffer_add_char(json->out, '"');
+}
+
+void write_string(JsonWriter *json, const char *text)
+{
+    if (text)
+        write_string_bytes(json, text, strlen(text));
+    else
+        write_raw(json, "null");
+}
+
+void write_integer(JsonWriter *json, int64_t value)
+{
+    begin_value(json);
+    buffer_format(json->out, "%" PRId64, value);
+}
+
+void write_bool(JsonWriter *json, bool value)
+{
+    write_raw(json, value ? "true" : "false");
+}
+
+void write_raw(JsonWriter *json, const char *value)
+{
+    begin_value(json);
+    add_text(json->out, value, strlen(value), false);
+}
+
+void write_member(JsonWriter *json, const char *key, const char *text)
+{
+    if (!text)
+        return;
+    write_key(json, key);
+    write_string(json, text);
+}

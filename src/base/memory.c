@@ -1,0 +1,41 @@
+#include "base/memory.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+void *memory_checked(void *allocation)
+{
+    if (!allocation) {
+        fputs("pgsounder: out of memory\n", stderr);
+        abort();
+    }
+    return allocation;
+}
+
+TALLOC_CTX *memory_context(const TALLOC_CTX *parent)
+{
+    return memory_checked(talloc_new(parent));
+}
+
+void *memory_zeroed(const TALLOC_CTX *ctx, size_t count, size_t size)
+{
+    bool overflows = size != 0 && count > SIZE_MAX / size;
+    return memory_checked(overflows ? NULL : talloc_zero_size(ctx, count * size));
+}
+
+void *list_reserve(const TALLOC_CTX *ctx, void *items, size_t *capacity, size_t count, size_t item_size)
+{
+    if (count == *capacity) {
+        *capacity = MAX(*capacity * 2, 8);
+        items = memory_checked(talloc_realloc_size(ctx, items, *capacity * item_size));
+    }
+    memset((char *)items + count * item_size, 0, item_size);
+    return items;
+}
+
+void list_sort(void *items, size_t count, size_t item_size, int (*compare)(const void *, const void *))
+{
+    if (count > 1)
+        qsort(items, count, item_size, compare);
+}

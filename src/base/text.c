@@ -1,0 +1,181 @@
+#include "base/text.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <math.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <strings.h>
+
+#include "base/buffer.h"
+#include "base/utf8.h"
+
+char *text_copy(const TALLOC_CTX *ctx, const char *text)
+{
+    return text ? text_copy_bytes(ctx, text, strlen(text)) : NULL;
+}
+
+char *text_copy_bytes(const TALLOC_CTX *ctx, const char *bytes, size_t length)
+{
+    char *copy = memory_checked(talloc_size(ctx, length + 1));
+    memcpy(copy, bytes, length);
+    copy[length] = '\0';
+    return copy;
+}
+
+char *text_format(const TALLOC_CTX *ctx, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = memory_checked(talloc_vasprintf(ctx, format, arguments));
+    va_end(arguments);
+    return text;
+}
+
+char *text_trim(const TALLOC_CTX *ctx, const char *text)
+{
+    text = utf8_skip_bom(text);
+    while (isspace((unsigned char)*text))
+        text++;
+    size_t length = strlen(text);
+    while (length > 0 && isspace((unsigned char)text[length - 1]))
+        length--;
+    return text_copy_bytes(ctx, text, length);
+}
+
+char *text_lower(const TALLOC_CTX *ctx, const char *text)
+{
+    char *lower = text_copy_bytes(ctx, text, strlen(text));
+    for (char *at = lower; *at; at++)
+        if (*at >= 'A' && *at <= 'Z')
+            *at = (char)(*at + ('a' - 'A'));
+    return lower;
+}
+
+const char *text_clip(const TALLOC_CTX *ctx, const char *text, size_t max_bytes)
+{
+    size_t length = strlen(text);
+    return length <= max_bytes ? text : text_format(ctx, "%.*s…", (int)utf8_prefix(text, length, max_bytes), text);
+}
+
+char *text_join(const TALLOC_CTX *ctx, const TextList *parts, const char *separator)
+{
+    Buffer out = buffer_new(ctx);
+    for (size_t i = 0; i < parts->count; i++) {
+        buffer_add(&out, i ? separator : "");
+        buffer_add(&out, parts->items[i]);
+    }
+    return buffer_text(&out);
+}
+
+TextList text_split(const TALLOC_CTX *ctx, const char *text, char separator)
+{
+    TextList parts = {0};
+    while (*text) {
+        size_t length = strcspn(text, (const char[]){separator, '\0'});
+        const char *part = text_trim(ctx, text_copy_bytes(ctx, text, length));
+        if (*part)
+            *LIST_ADD(ctx, &parts) = part;
+        text += length + (text[length] != '\0');
+    }
+    return parts;
+}
+
+bool text_equal(const char *a, const char *b)
+{
+    return a && b && strcmp(a, b) == 0;
+}
+
+bool text_starts_with(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+bool text_ends_with(const char *text, const char *suffix)
+{
+    size_t length = strlen(text);
+    size_t suffix_length = strlen(suffix);
+    return length >= suffix_length && strcmp(text + length - suffix_length, suffix) == 0;
+}
+
+bool text_is_one_of(const char *text, const char *const *choices)
+{
+    for (; *choices; choices++)
+        if (text_equal(text, *choices))
+            return true;
+    return false;
+}
+
+bool text_list_has(const TextList *list, const char *text)
+{
+    FOR_EACH (item, list)
+        if (text_equal(*item, text))
+            return true;
+    return false;
+}
+
+bool text_to_integer(const char *text, int64_t *value)
+{
+    char *end;
+    errno = 0;
+    *value = strtoll(text, &end, 10);
+    return end != text && *end == '\0' && errno == 0;
+}
+
+bool text_to_real(const char *text, double *value)
+{
+    char *end;
+    *value = strtod(text, &end);
+    return end != text && *end == '\0' && isfinite(*value);
+}
+
+bool text_to_bool(const char *text, bool *value)
+{
+    static const char *const words[] = {"false", "true", "no", "yes", "off", "on", "0", "1"};
+    for (size_t i = 0; i < COUNT_OF(words); i++) {
+        if (strcasecmp(text, words[i]) == 0) {
+            *value = i % 2;
+            return true;
+        }
+    }
+    return false;
+}
+
+char *text_count(const TALLOC_CTX *ctx, double count)
+{
+    const char *digits = text_format(ctx, "%.0f", fabs(count));
+    Buffer out = buffer_new(ctx);
+    buffer_add(&out, count <= -1 ? "-" : "");
+    for (size_t left = strlen(digits); left > 0; left--) {
+        buffer_add_char(&out, *digits++);
+        if (left % 3 == 1 && left > 1)
+            buffer_add_char(&out, ',');
+    }
+    return buffer_text(&out);
+}
+
+static char *with_unit(const TALLOC_CTX *ctx, double amount, const char *unit)
+{
+    return text_format(ctx, amount < 10 ? "%.2g %s" : "%.0f %s", amount, unit);
+}
+
+char *text_size(const TALLOC_CTX *ctx, double bytes)
+{
+    static const char *const units[] = {"bytes", "kB", "MB", "GB", "TB"};
+    size_t unit = 0;
+    for (; bytes >= 1024 && unit + 1 < COUNT_OF(units); unit++)
+        bytes /= 1024;
+    return with_unit(ctx, bytes, units[unit]);
+}
+
+char *text_duration(const TALLOC_CTX *ctx, double milliseconds)
+{
+    double seconds = milliseconds / 1000;
+    if (seconds < 1)
+        return with_unit(ctx, milliseconds, "ms");
+    if (seconds < 120)
+        return with_unit(ctx, seconds, "s");
+    if (seconds < 7200)
+        return with_unit(ctx, seconds / 60, "min");
+    return seconds < 172800 ? with_unit(ctx, seconds / 3600, "h") : with_unit(ctx, seconds / 86400, "days");
+}

@@ -1,0 +1,36 @@
+/* Small operations on NUL-terminated strings. Results belong to the given context. */
+#pragma once
+
+#include "base/memory.h"
+
+/* NULL stays NULL. */
+char *text_copy(const TALLOC_CTX *ctx, const char *text);
+char *text_copy_bytes(const TALLOC_CTX *ctx, const char *bytes, size_t length) __attribute__((returns_nonnull));
+char *text_format(const TALLOC_CTX *ctx, const char *format, ...) PRINTF_LIKE(2, 3) __attribute__((returns_nonnull));
+/* Without a byte-order mark and surrounding white space. */
+char *text_trim(const TALLOC_CTX *ctx, const char *text);
+/* ASCII letters only, as SQL folds names. */
+char *text_lower(const TALLOC_CTX *ctx, const char *text);
+/* The text itself, or its first `max_bytes` and an ellipsis. */
+const char *text_clip(const TALLOC_CTX *ctx, const char *text, size_t max_bytes);
+char *text_join(const TALLOC_CTX *ctx, const TextList *parts, const char *separator);
+/* Trimmed parts, without the empty ones. */
+TextList text_split(const TALLOC_CTX *ctx, const char *text, char separator);
+
+/* False if either is NULL. */
+bool text_equal(const char *a, const char *b);
+bool text_starts_with(const char *text, const char *prefix);
+bool text_ends_with(const char *text, const char *suffix);
+/* Whether `text` is in an array that ends in NULL. */
+bool text_is_one_of(const char *text, const char *const *choices);
+bool text_list_has(const TextList *list, const char *text);
+
+/* These take the whole string or nothing. */
+bool text_to_integer(const char *text, int64_t *value);
+bool text_to_real(const char *text, double *value);
+bool text_to_bool(const char *text, bool *value);
+
+/* Figures for messages: "210,433", "1.5 GB", "340 ms", "2.5 h". */
+char *text_count(const TALLOC_CTX *ctx, double count);
+char *text_size(const TALLOC_CTX *ctx, double bytes);
+char *text_duration(const TALLOC_CTX *ctx, double milliseconds);
