@@ -1,0 +1,35 @@
+/* The part of a report that goes into one reply. print.c chooses it; each printer writes exactly that part. */
+#pragma once
+
+#include "base/buffer.h"
+#include "report/report.h"
+
+typedef struct {
+    size_t first;
+    size_t count;
+} Range;
+
+typedef struct {
+    const Table *table;
+    Range rows;
+    size_t value_limit;
+} PageTable;
+
+typedef struct {
+    const Report *report;
+    TextList notes; /* what was left out, then the report's own */
+    Range findings;
+    LIST(PageTable) tables;
+    const char *diagram;
+    size_t value_limit; /* bytes shown of one fact or one part of a finding */
+    size_t next_offset; /* 0 on the last page */
+    size_t give_up_at;  /* a printer may stop adding rows once its output is this long */
+} Page;
+
+typedef void PagePrinter(Buffer *out, const Page *page);
+
+PagePrinter print_text;
+PagePrinter print_json;
+
+/* The cell itself, or as text its first `limit` bytes followed by its full length. */
+Cell page_cell(const TALLOC_CTX *ctx, Cell cell, size_t limit);

@@ -1,0 +1,144 @@
+/* The compact text that a model reads. Values are escaped so that none can pass for a row, a column or a finding. */
+
+#include <inttypes.h>
+
+#include "base/text.h"
+#include "report/page.h"
+
+static void add_line(Buffer *out, const char *text)
+{
+    buffer_add_printable(out, text, strlen(text));
+    buffer_add_char(out, '\n');
+}
+
+/* SQL and facts keep their line breaks, so that they can be copied; the indent keeps each line inside its entry. */
+static void add_block(Buffer *out, const Page *page, Cell value)
+{
+    for (const char *line = page_cell(page, value, page->value_limit).text;;) {
+        size_t length = strcspn(line, "\t\r\n");
+        buffer_add_printable(out, line, length);
+        line += length;
+        if (!*line)
+            break;
+        line += text_starts_with(line, "\r\n");
+        buffer_add(out, *line++ == '\t' ? "\t" : "\n    ");
+    }
+    buffer_add_char(out, '\n');
+}
+
+static void add_finding(Buffer *out, const Page *page, const Finding *finding)
+{
+    buffer_format(out, "[%s] %s", severity_name(finding->severity), finding->code);
+    if (finding->object) {
+        buffer_add_char(out, ' ');
+        buffer_add_printable(out, finding->object, strlen(finding->object));
+    }
+    buffer_add(out, ": ");
+    /* A message that opens with its object need not say it twice on one line. */
+    const char *message = finding->message;
+    if (finding->object && text_starts_with(message, text_format(page, "%s: ", finding->object)))
+        message += strlen(finding->object) + 2;
+    add_line(out, page_cell(page, cell_text(message), page->value_limit).text);
+    if (finding->count)
+        buffer_format(out, "  count: %" PRId64 "\n", finding->count);
+    if (finding->sql) {
+        buffer_add(out, "  sql: ");
+        add_block(out, page, cell_text(finding->sql));
+    }
+    if (finding->fix) {
+        buffer_add(out, "  fix: ");
+        add_block(out, page, cell_text(finding->fix));
+    }
+}
+
+static bool looks_like_structure(const char *text)
+{
+    static const char *const openings[] = {"note:", "next_offset:", "## ",    "[high]", "[medium]",
+                                           "[low]", "[info]",       "  sql:", "  fix:", "  count:"};
+    if (!strchr("n#[ ", text[0]))
+        return false;
+    for (size_t i = 0; i < COUNT_OF(openings); i++)
+        if (text_starts_with(text, openings[i]))
+            return true;
+    return false;
+}
+
+static void add_text_value(Buffer *out, const char *text, bool opens_line)
+{
+    if (!*text || (*text == 'N' && text_equal(text, "NULL"))) {
+        buffer_format(out, "\"%s\"", text);
+        return;
+    }
+    bool looks_quoted = *text == '"' && (text_equal(text, "\"\"") || text_equal(text, "\"NULL\""));
+    if (looks_quoted || (opens_line && looks_like_structure(text)))
+        buffer_format(out, "\\x%02x", *text++);
+    for (;;) {
+        size_t length = strcspn(text, "\\|");
+        buffer_add_printable(out, text, length);
+        if (!text[length])
+            return;
+        buffer_add_bytes(out, (const char[]){'\\', text[length]}, 2);
+        text += length + 1;
+    }
+}
+
+static void add_row(Buffer *out, const Page *page, const PageTable *shown, const Cell *cells)
+{
+    for (size_t i = 0; i < shown->table->columns.count; i++) {
+        Cell cell = page_cell(page, cells[i], shown->value_limit);
+        if (i)
+            buffer_add_char(out, '|');
+        if (cell.kind == CELL_NULL)
+            buffer_add(out, "NULL");
+        else if (cell.kind == CELL_NUMBER || cell.kind == CELL_BOOL)
+            buffer_add_bytes(out, cell.text, cell.length);
+        else
+            add_text_value(out, cell.text, i == 0);
+    }
+    buffer_add_char(out, '\n');
+}
+
+static void add_table(Buffer *out, const Page *page, const PageTable *shown)
+{
+    const Table *table = shown->table;
+    bool needs_title = page->tables.count > 1 || page->findings.count > 0 || page->report->facts.count > 0;
+    if (needs_title) {
+        buffer_add(out, "## ");
+        add_line(out, table->name);
+    }
+    for (size_t i = 0; i < table->columns.count; i++) {
+        buffer_add(out, i ? "|" : "");
+        add_text_value(out, table->columns.items[i], i == 0);
+    }
+    buffer_add_char(out, '\n');
+    for (size_t i = 0; i < shown->rows.count && out->length <= page->give_up_at; i++)
+        add_row(out, page, shown, table_row(table, shown->rows.first + i));
+}
+
+void print_text(Buffer *out, const Page *page)
+{
+    FOR_EACH (note, &page->notes) {
+        buffer_add(out, "note: ");
+        add_line(out, *note);
+    }
+    if (page->next_offset)
+        buffer_format(out, "next_offset: %zu\n", page->next_offset);
+    for (size_t i = 0; i < page->findings.count; i++)
+        add_finding(out, page, &page->report->findings.items[page->findings.first + i]);
+    FOR_EACH (fact, &page->report->facts) {
+        buffer_add_printable(out, fact->name, strlen(fact->name));
+        buffer_add(out, ": ");
+        add_block(out, page, fact->value);
+    }
+    FOR_EACH (shown, &page->tables)
+        if (shown == page->tables.items || shown->table->row_count > 0)
+            add_table(out, page, shown);
+    for (const char *line = page->diagram; line && *line;) {
+        size_t length = strcspn(line, "\n");
+        buffer_add_printable(out, line, length);
+        buffer_add_char(out, '\n');
+        line += length + (line[length] != '\0');
+    }
+    if (out->length > 0)
+        out->length--; /* the last line break separates nothing */
+}

@@ -1,0 +1,90 @@
+/* What a tool answers: notes, findings, facts and tables. A tool fills a Report; print.h turns it into text. */
+#pragma once
+
+#include "base/memory.h"
+
+typedef enum { SEVERITY_HIGH, SEVERITY_MEDIUM, SEVERITY_LOW, SEVERITY_INFO } Severity;
+
+/* Its strings are not copied: allocate them on the report. */
+typedef struct {
+    Severity severity;
+    const char *code;
+    const char *object; /* schema-qualified and quoted as SQL needs */
+    const char *message;
+    int64_t count;   /* 0 leaves it out */
+    const char *sql; /* a read that shows the evidence */
+    const char *fix; /* SQL for a person to review; runs as written in psql */
+    double weight;   /* orders findings of one severity, heaviest first; never shown */
+    size_t sequence; /* keeps ties in the order of their addition */
+} Finding;
+
+typedef enum { CELL_NULL, CELL_TEXT, CELL_NUMBER, CELL_BOOL, CELL_JSON } CellKind;
+
+typedef struct {
+    const char *text; /* NUL-terminated; digits for a number, "true" or "false" for a boolean */
+    uint32_t length;
+    uint32_t full_length; /* in characters, if `text` is only the start of the value; otherwise 0 */
+    CellKind kind;
+} Cell;
+
+typedef struct {
+    const char *name;
+    Cell value;
+} Fact;
+
+typedef struct {
+    const char *name;
+    TextList columns;
+    TextList types;   /* empty, or one for each column */
+    LIST(Cell) cells; /* row after row */
+    size_t row_count;
+    bool is_page;   /* the tool has skipped `offset` rows itself */
+    bool has_more;  /* there are rows after the last one here */
+    bool view_only; /* data for the HTML page, which no other format shows */
+    char *spare;    /* unused end of the newest block of cell text */
+    size_t spare_length;
+} Table;
+
+typedef struct {
+    const char *tool;
+    const char *database;
+    TextList notes;
+    LIST(Finding) findings;
+    LIST(Fact) facts;
+    LIST(Table *) tables; /* the first one pages; without a table, the findings do */
+    const char *diagram;  /* in the text formats, stands in place of the tables */
+} Report;
+
+Report *report_new(const TALLOC_CTX *ctx);
+/* A repeated note is kept once. */
+void report_note(Report *report, const char *format, ...) PRINTF_LIKE(2, 3);
+/* The caller may set the other fields, until the next finding is added. Copies `object`. */
+Finding *report_finding(Report *report, Severity severity, const char *code, const char *object, const char *format,
+                        ...) PRINTF_LIKE(5, 6);
+/* Most important first. */
+void report_sort_findings(Report *report);
+/* Copies the value. A NULL cell adds nothing. */
+void report_fact(Report *report, const char *name, Cell value);
+/* `columns` are the names joined by commas: "table,rows,size_bytes". */
+Table *report_table(Report *report, const char *name, const char *columns);
+
+/* Copies one cell for each column. */
+void table_add_cells(Table *table, const Cell *cells, size_t count);
+#define TABLE_ROW(table, ...)                                                                                          \
+    table_add_cells(table, (const Cell[]){__VA_ARGS__}, sizeof((const Cell[]){__VA_ARGS__}) / sizeof(Cell))
+Cell *table_row(const Table *table, size_t row);
+
+/* Cells borrow their text until a table or a fact copies them. NULL text gives a NULL cell. */
+Cell cell_null(void);
+Cell cell_text(const char *text);
+Cell cell_json(const char *json);
+Cell cell_bool(bool value);
+/* A number in the server's own digits. NaN and the infinities become text. */
+Cell cell_digits(const char *digits);
+Cell cell_integer(const TALLOC_CTX *ctx, int64_t value);
+/* Rounded, without trailing zeros. NAN, which stands for "unknown" throughout, gives a NULL cell. */
+Cell cell_real(const TALLOC_CTX *ctx, double value, int decimals);
+/* At most `max_bytes` of the text; when cut, the cell shows its full length. */
+Cell cell_clipped(const char *text, size_t max_bytes);
+
+const char *severity_name(Severity severity);
