@@ -1,0 +1,119 @@
+#include "sql/names.h"
+
+#include "base/buffer.h"
+#include "base/text.h"
+
+static const char reserved_words[] =
+    " all analyse analyze and any array as asc asymmetric both case cast check collate column constraint create "
+    "current_catalog current_date current_role current_time current_timestamp current_user default deferrable desc "
+    "distinct do else end except false fetch for foreign from grant group having in initially intersect into lateral "
+    "leading limit localtime localtimestamp not null offset on only or order placing primary references returning "
+    "select session_user some symmetric table then to trailing true union unique user using variadic when where "
+    "window with ";
+
+/* Allowed in some places only, or reserved in some versions only. */
+static const char restricted_words[] =
+    " authorization between bigint binary bit boolean char character coalesce collation concurrently cross "
+    "current_schema dec decimal exists extract float freeze full greatest grouping ilike inner inout int integer "
+    "interval is isnull join json json_array json_arrayagg json_exists json_object json_objectagg json_query "
+    "json_scalar json_serialize json_table json_value least left like merge_action national natural nchar none "
+    "normalize notnull nullif numeric out outer overlaps overlay position precision real right row setof similar "
+    "smallint substring system_user tablesample time timestamp treat trim values varchar verbose xmlattributes "
+    "xmlconcat xmlelement xmlexists xmlforest xmlnamespaces xmlparse xmlpi xmlroot xmlserialize xmltable ";
+
+static bool is_listed(const char *words, const char *word)
+{
+    size_t length = strlen(word);
+    if (length == 0 || strchr(word, ' '))
+        return false;
+    for (const char *found = strstr(words, word); found; found = strstr(found + 1, word))
+        if (found[-1] == ' ' && found[length] == ' ')
+            return true;
+    return false;
+}
+
+bool sql_is_reserved(const char *word)
+{
+    return is_listed(reserved_words, word);
+}
+
+/* Wraps the text in `quote`; each of the `special` characters is preceded by `escape`, or else by itself. */
+static void add_quoted(Buffer *out, const char *text, char quote, const char *special, char escape)
+{
+    buffer_add_char(out, quote);
+    for (; *text; text++) {
+        if (strchr(special, *text))
+            buffer_add_bytes(out, escape ? &escape : text, 1);
+        buffer_add_char(out, *text);
+    }
+    buffer_add_char(out, quote);
+}
+
+const char *sql_name(const TALLOC_CTX *ctx, const char *name)
+{
+    bool is_plain = strspn(name, "abcdefghijklmnopqrstuvwxyz_") > 0 &&
+                    name[strspn(name, "abcdefghijklmnopqrstuvwxyz_0123456789")] == '\0';
+    if (is_plain && !sql_is_reserved(name) && !is_listed(restricted_words, name))
+        return text_copy(ctx, name);
+    Buffer out = buffer_new(ctx);
+    add_quoted(&out, name, '"', "\"", 0);
+    return buffer_text(&out);
+}
+
+const char *sql_qualified(const TALLOC_CTX *ctx, const char *schema, const char *name)
+{
+    return text_format(ctx, "%s.%s", sql_name(ctx, schema), sql_name(ctx, name));
+}
+
+const char *sql_name_list(const TALLOC_CTX *ctx, const TextList *names)
+{
+    TextList quoted = {0};
+    FOR_EACH (name, names)
+        *LIST_ADD(ctx, &quoted) = sql_name(ctx, *name);
+    return text_join(ctx, &quoted, ", ");
+}
+
+const char *sql_literal(const TALLOC_CTX *ctx, const char *text)
+{
+    Buffer out = buffer_new(ctx);
+    buffer_add(&out, strchr(text, '\\') ? "E" : "");
+    add_quoted(&out, text, '\'', "'\\", 0);
+    return buffer_text(&out);
+}
+
+const char *sql_array(const TALLOC_CTX *ctx, const TextList *elements)
+{
+    Buffer out = buffer_new(ctx);
+    buffer_add_char(&out, '{');
+    for (size_t i = 0; i < elements->count; i++) {
+        buffer_add(&out, i ? "," : "");
+        if (elements->items[i])
+            add_quoted(&out, elements->items[i], '"', "\"\\", '\\');
+        else
+            buffer_add(&out, "NULL");
+    }
+    buffer_add_char(&out, '}');
+    return buffer_text(&out);
+}
+
+TextList sql_array_elements(const TALLOC_CTX *ctx, const char *array)
+{
+    TextList elements = {0};
+    const char *at = array ? strchr(array, '{') : NULL;
+    if (!at || at[1] == '}')
+        return elements;
+    /* Unquoting only shortens, so the elements are written over one copy of the text. */
+    char *out = text_copy(ctx, at);
+    while (*at == '{' || *at == ',') {
+        const char *element = out;
+        bool is_quoted = *++at == '"';
+        for (at += is_quoted; *at && (is_quoted ? *at != '"' : *at != ',' && *at != '}'); at++) {
+            at += *at == '\\' && at[1];
+            *out++ = *at;
+        }
+        *out++ = '\0';
+        at += is_quoted && *at;
+        *LIST_ADD(ctx, &elements) = !is_quoted && text_equal(element, "NULL") ? NULL : element;
+    }
+    return elements;
+}
