@@ -1,0 +1,85 @@
+/* Everything that is configured, from whichever source, in one struct that never changes once it is loaded. */
+#pragma once
+
+#include "base/error.h"
+
+/* libpq's connection keywords and their values. May hold a password. */
+typedef struct {
+    TextList keywords;
+    TextList values;
+} ServerConfig;
+
+typedef struct {
+    const char *name;
+    const char *description;
+    const char *schema; /* leads search_path and scopes listings; NULL for every visible schema */
+    const char *logs;   /* an absolute glob, or NULL */
+    TextList password_command;
+    LIST(ServerConfig) servers; /* the primary, then the replicas */
+} DatabaseConfig;
+
+typedef struct {
+    size_t row_limit;
+    size_t max_response_bytes;
+    int64_t query_timeout_ms;
+    int64_t analyze_timeout_ms;
+    int64_t lock_timeout_ms;
+    int64_t connect_timeout_ms;
+    size_t pool_size;
+    size_t max_sql_length;
+    size_t max_profile_rows;
+    bool redact_sensitive;
+    TextList redact_columns;
+    TextList allow_functions;
+    TextList deny_functions;
+    int64_t nested_plan_threshold_ms;
+    double confirm_cost;
+    const char *default_database;
+    const char *audit_log; /* a path, "stderr", "off", or NULL for the transport's default */
+} Settings;
+
+typedef struct {
+    const char *tool; /* or "default" */
+    size_t calls_per_minute;
+} RateLimit;
+
+typedef struct {
+    const char *listen;
+    TextList allowed_origins;
+    TextList allowed_hosts;
+    const char *tls_cert;
+    const char *tls_key;
+    const char *api_key;
+} HttpConfig;
+
+typedef struct {
+    const char *issuer;
+    const char *resource;
+    const char *jwks_url;
+} OauthConfig;
+
+typedef struct {
+    const char *endpoint; /* the whole URL that spans are posted to; NULL when tracing is off */
+    double sampling_probability;
+} TracingConfig;
+
+typedef struct {
+    const char *source;        /* where it came from, for a person; never a URL */
+    const char *default_tools; /* what --tools is when not given; NULL for all */
+    TextList narrowings;       /* sentences for `health`: access that this source narrows, and how to widen it */
+    LIST(DatabaseConfig) databases;
+    Settings settings;
+    LIST(RateLimit) rate_limits;
+    HttpConfig http;
+    OauthConfig oauth;
+    TracingConfig tracing;
+} Config;
+
+/* What the command line said; either may be NULL. */
+typedef struct {
+    const char *url;
+    const char *file;
+} ConfigRequest;
+
+/* Finding no source is no error: the result has no databases, and tools that need one say so. */
+Error *config_load(const TALLOC_CTX *ctx, const ConfigRequest *request, const Config **config);

@@ -1,0 +1,60 @@
+/* What a batch is made of. batch.c collects it, transaction.c wraps it in the read-only layers, and pipeline.c sends
+ * the result. For db/ alone. */
+#pragma once
+
+#include "db/batch.h"
+#include "db/connection.h"
+
+typedef struct {
+    Step step;
+    const char *name; /* for traces; NULL for a setting */
+    const char *text;
+    TextList params;
+    const Statement *statement; /* of an embedded statement */
+    const GuardedSql *guarded;  /* of a caller's SQL */
+    size_t prefix_length;       /* characters put before the caller's SQL */
+    const char *preparation;    /* the PREPARE that `text` executes, which then holds the caller's SQL */
+    bool is_explain;
+} Part;
+
+struct Batch {
+    const Db *db;
+    LIST(Part *) parts;
+    LIST(const Statement *) cleanups;
+    NoticeReceiver *on_notice;
+    void *notice_context;
+};
+
+#define PREPARED_NAME "pgsounder_plan"
+
+typedef struct {
+    const char *text; /* NULL for a Sync, where the server recovers from an error */
+    TextList params;
+    const Statement *keep_prepared; /* set only where the session is our own */
+    Step *step;                     /* gets the error; and the rows, if `gives_rows` */
+    bool gives_rows;
+    const char *traced_as;
+    size_t prefix_length; /* as for failure_of_statement() */
+} Command;
+
+typedef LIST(Command) CommandList;
+
+typedef struct {
+    CommandList commands;
+    Step session;    /* the first use of a connection: has a row if the session is our own */
+    Step frame;      /* BEGIN, settings, savepoints and ROLLBACK */
+    Step last_check; /* clean-up, and whether anything wrote */
+} Transaction;
+
+Transaction *transaction_new(Batch *batch, const Connection *connection);
+/* After the pipeline has run to its end: what the wrapping found. Rewrites the function rule's errors in the steps. */
+Error *transaction_verdict(Batch *batch, const Transaction *transaction, Connection *connection);
+
+typedef enum {
+    PIPELINE_COMPLETE,
+    PIPELINE_CUT_SHORT, /* by the deadline, the cancel signal or a receiver; the server is still at work */
+    PIPELINE_BROKEN,
+    PIPELINE_STALE, /* the connection was dead before it began: nothing ran */
+} PipelineEnd;
+
+PipelineEnd pipeline_run(Batch *batch, Connection *connection, const CommandList *commands, Error **error);

@@ -1,0 +1,25 @@
+/* A call's way to one server. It holds no connection: each batch takes one from the pool and gives it back. */
+#pragma once
+
+#include "base/deadline.h"
+#include "config/config.h"
+
+typedef struct Pool Pool;
+
+/* Told of each step of a batch once it has ended; times are on clock_us(). May be called from any thread of a call. */
+typedef struct {
+    void (*on_statement)(void *context, const char *name, int64_t start_us, int64_t end_us, const Error *error);
+    void *context;
+} StatementObserver;
+
+typedef struct {
+    Pool *pool;
+    const DatabaseConfig *database;
+    const Settings *settings;
+    const Deadline *deadline;
+    bool is_urgent; /* may take the connection that is kept for incidents */
+    StatementObserver observer;
+} Db;
+
+/* As server_version_num: 150004. Connects if the server has never been reached. */
+Error *db_version(const TALLOC_CTX *ctx, const Db *db, int *version);

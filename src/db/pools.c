@@ -1,0 +1,198 @@
+#include "db/pools.h"
+
+#include <utlist.h>
+
+#include "base/thread.h"
+#include "db/connection.h"
+
+/* Long enough to span the pauses of a conversation, short enough not to sit on a server's connection slots. */
+enum { IDLE_CLOSE_MS = 60000, SWEEP_EVERY_MS = 5000, SETTLE_MS = 800 };
+
+typedef struct Waiter {
+    pthread_cond_t turn;
+    bool is_urgent;
+    bool has_place;
+    struct Waiter *prev;
+    struct Waiter *next;
+} Waiter;
+
+struct Pool {
+    Pools *owner;
+    const DatabaseConfig *database;
+    const ServerConfig *server;
+    size_t busy;
+    Connection *idle; /* most recently used first */
+    Waiter *waiters;
+    atomic_int version;
+};
+
+struct Pools {
+    pthread_mutex_t mutex; /* guards every pool; held only for list operations */
+    pthread_cond_t closing;
+    size_t size;
+    LIST(Pool) all;
+    pthread_t sweeper;
+    bool has_sweeper;
+    bool is_closing;
+};
+
+/* Called with the mutex held. Closing does not block: the sockets are non-blocking. */
+static void close_idle(Pools *pools, int64_t idle_before_ms)
+{
+    FOR_EACH (pool, &pools->all) {
+        Connection **link = &pool->idle;
+        while (*link && (*link)->idle_since_ms >= idle_before_ms)
+            link = &(*link)->next;
+        while (*link) {
+            Connection *expired = *link;
+            *link = expired->next;
+            connection_close(expired);
+        }
+    }
+}
+
+static void *sweep(void *argument)
+{
+    Pools *pools = argument;
+    pthread_mutex_lock(&pools->mutex);
+    while (!pools->is_closing) {
+        condition_wait_ms(&pools->closing, &pools->mutex, SWEEP_EVERY_MS);
+        close_idle(pools, clock_ms() - IDLE_CLOSE_MS);
+    }
+    pthread_mutex_unlock(&pools->mutex);
+    return NULL;
+}
+
+static int destroy(Pools *pools)
+{
+    pthread_mutex_lock(&pools->mutex);
+    pools->is_closing = true;
+    close_idle(pools, INT64_MAX);
+    pthread_cond_signal(&pools->closing);
+    pthread_mutex_unlock(&pools->mutex);
+    if (pools->has_sweeper)
+        pthread_join(pools->sweeper, NULL);
+    connections_settle(SETTLE_MS);
+    return 0;
+}
+
+Pools *pools_new(const TALLOC_CTX *ctx, const Config *config)
+{
+    Pools *pools = NEW(ctx, Pools);
+    pthread_mutex_init(&pools->mutex, NULL);
+    pthread_cond_init(&pools->closing, NULL);
+    pools->size = config->settings.pool_size;
+    FOR_EACH (database, &config->databases)
+        FOR_EACH (server, &database->servers)
+            *LIST_ADD(pools, &pools->all) = (Pool){.owner = pools, .database = database, .server = server};
+    talloc_set_destructor(pools, destroy);
+    return pools;
+}
+
+Pool *pools_find(const Pools *pools, const DatabaseConfig *database, size_t server)
+{
+    FOR_EACH (pool, &pools->all)
+        if (pool->server == &database->servers.items[server])
+            return pool;
+    return NULL;
+}
+
+PoolUsage pool_usage(Pool *pool)
+{
+    pthread_mutex_lock(&pool->owner->mutex);
+    PoolUsage usage = {.busy = pool->busy};
+    for (const Connection *connection = pool->idle; connection; connection = connection->next)
+        usage.idle++;
+    for (const Waiter *waiter = pool->waiters; waiter; waiter = waiter->next)
+        usage.waiting++;
+    pthread_mutex_unlock(&pool->owner->mutex);
+    return usage;
+}
+
+static bool has_room(const Pool *pool, bool is_urgent)
+{
+    return pool->busy < pool->owner->size + is_urgent;
+}
+
+/* A freed place is handed to a waiter directly, so that a newcomer cannot take it first. */
+static void hand_on_place(Pool *pool)
+{
+    pool->busy--;
+    for (Waiter *waiter = pool->waiters; waiter; waiter = waiter->next) {
+        if (!waiter->has_place && has_room(pool, waiter->is_urgent)) {
+            pool->busy++;
+            waiter->has_place = true;
+            pthread_cond_signal(&waiter->turn);
+            return;
+        }
+    }
+}
+
+static Error *take_place(const TALLOC_CTX *ctx, const Db *db)
+{
+    Pool *pool = db->pool;
+    if (has_room(pool, db->is_urgent)) {
+        pool->busy++;
+        return NULL;
+    }
+    Waiter waiter = {.is_urgent = db->is_urgent};
+    pthread_cond_init(&waiter.turn, NULL);
+    DL_APPEND(pool->waiters, &waiter);
+    Error *error = NULL;
+    while (!waiter.has_place && !error)
+        error = deadline_wait(ctx, db->deadline, &waiter.turn, &pool->owner->mutex);
+    DL_DELETE(pool->waiters, &waiter);
+    pthread_cond_destroy(&waiter.turn);
+    if (error && waiter.has_place)
+        hand_on_place(pool);
+    if (error && error->kind == ERROR_TIMEOUT)
+        error_hint(error, "It waited for a connection: all %zu (pool_size) were busy.", pool->owner->size);
+    return error;
+}
+
+Error *pool_acquire(const TALLOC_CTX *ctx, const Db *db, Connection **connection)
+{
+    Pool *pool = db->pool;
+    TRY(deadline_check(ctx, db->deadline));
+    pthread_mutex_lock(&pool->owner->mutex);
+    Error *error = take_place(ctx, db);
+    *connection = error ? NULL : pool->idle;
+    if (*connection)
+        pool->idle = (*connection)->next;
+    pthread_mutex_unlock(&pool->owner->mutex);
+    if (error || *connection)
+        return error;
+
+    error = connection_open(ctx, db, pool->server, connection);
+    if (error)
+        pool_release(pool, NULL);
+    else
+        pool->version = PQserverVersion((*connection)->pg);
+    return error;
+}
+
+void pool_release(Pool *pool, Connection *connection)
+{
+    Pools *pools = pool->owner;
+    pthread_mutex_lock(&pools->mutex);
+    if (connection) {
+        connection->idle_since_ms = clock_ms();
+        connection->next = pool->idle;
+        pool->idle = connection;
+        if (!pools->has_sweeper)
+            pools->has_sweeper = thread_start(&pools->sweeper, sweep, pools);
+    }
+    hand_on_place(pool);
+    pthread_mutex_unlock(&pools->mutex);
+}
+
+Error *db_version(const TALLOC_CTX *ctx, const Db *db, int *version)
+{
+    if (db->pool->version == 0) {
+        Connection *connection;
+        TRY(pool_acquire(ctx, db, &connection));
+        pool_release(db->pool, connection);
+    }
+    *version = db->pool->version;
+    return NULL;
+}

@@ -1,0 +1,24 @@
+/* One pool of connections for each configured server. Connections open on demand and close when idle. */
+#pragma once
+
+#include "db/db.h"
+
+typedef struct Pools Pools;
+
+typedef struct {
+    size_t busy;
+    size_t idle;
+    size_t waiting;
+} PoolUsage;
+
+/* Freeing it closes every connection, and waits a moment for cancels that are under way. No call may be running. */
+Pools *pools_new(const TALLOC_CTX *ctx, const Config *config);
+/* Server 0 is the primary. */
+Pool *pools_find(const Pools *pools, const DatabaseConfig *database, size_t server);
+PoolUsage pool_usage(Pool *pool);
+
+/* For db/ alone. Callers are served in order of arrival. A release with NULL gives back the place without a
+ * connection. */
+struct Connection;
+Error *pool_acquire(const TALLOC_CTX *ctx, const Db *db, struct Connection **connection);
+void pool_release(Pool *pool, struct Connection *connection);

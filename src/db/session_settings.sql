@@ -1,0 +1,20 @@
+-- $1: for this transaction only; otherwise for the session, and then only if the backend is this connection's own.
+-- A pooler makes up the process id that it gives at login ($2), so a match means that there is none in between.
+-- It runs before search_path is pinned, so every name is qualified.
+SELECT pg_catalog.set_config('default_transaction_read_only', 'on', $1),
+       pg_catalog.set_config('statement_timeout', $3, $1),
+       pg_catalog.set_config('idle_in_transaction_session_timeout', $3, $1),
+       pg_catalog.set_config('lock_timeout', $4, $1),
+       pg_catalog.set_config('client_encoding', $5, $1),
+       pg_catalog.set_config('standard_conforming_strings', 'on', $1),
+       pg_catalog.set_config('search_path', 'pg_catalog, pg_temp', $1),
+       pg_catalog.set_config('DateStyle', 'ISO', $1),
+       pg_catalog.set_config('IntervalStyle', 'postgres', $1),
+       pg_catalog.set_config('extra_float_digits', '1', $1),
+       pg_catalog.set_config('bytea_output', 'hex', $1),
+       pg_catalog.set_config('jit', 'off', $1),
+       -- Stops a statement whose client was killed. PostgreSQL 14 and later; not every system supports it.
+       CASE WHEN pg_catalog.current_setting('client_connection_check_interval', true) IS NOT NULL
+                 AND pg_catalog.strpos(pg_catalog.version(), 'linux')::boolean
+            THEN pg_catalog.set_config('client_connection_check_interval', '500', $1) END
+WHERE $1 OR pg_catalog.pg_backend_pid() OPERATOR(pg_catalog.=) $2

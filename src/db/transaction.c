@@ -1,0 +1,231 @@
+/* Wraps the steps of a batch in the read-only layers: the transaction, its settings, the function rule and clean-up. */
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "db/batch_parts.h"
+#include "sql/names.h"
+#include "statements.h"
+
+/* The deadline cancels a statement that overruns; the server's own timeout is there in case this process dies. */
+enum { BACKSTOP_MARGIN_MS = 100 };
+
+typedef struct {
+    Batch *batch;
+    const Connection *connection;
+    Transaction *transaction;
+    bool on_caller_path;
+    size_t savepoint; /* the newest */
+    bool savepoint_is_current;
+} Builder;
+
+static Command *add(Builder *builder, Step *step, const char *text, TextList params)
+{
+    Transaction *transaction = builder->transaction;
+    Command *command = LIST_ADD(transaction, &transaction->commands);
+    *command = (Command){.text = text, .step = step, .prefix_length = SIZE_MAX};
+    FOR_EACH (value, &params)
+        *LIST_ADD(transaction, &command->params) = *value;
+    return command;
+}
+
+static Command *add_frequent(Builder *builder, Step *step, const Statement *statement, TextList params)
+{
+    Command *command = add(builder, step, statement->text, params);
+    command->keep_prepared = builder->connection->session == SESSION_OWN ? statement : NULL;
+    return command;
+}
+
+static void add_frame(Builder *builder, const char *text)
+{
+    add(builder, &builder->transaction->frame, text, NO_PARAMS);
+}
+
+static void add_sync(Builder *builder)
+{
+    add(builder, NULL, NULL, NO_PARAMS);
+}
+
+/* Each savepoint has its own name: if an error skipped it, the ROLLBACK TO fails, and so does all that follows. */
+static void add_recovery(Builder *builder, size_t savepoint)
+{
+    add_sync(builder);
+    add_frame(builder, text_format(builder->transaction, "ROLLBACK TO pgsounder_%zu", savepoint));
+}
+
+static Command *add_settings(Builder *builder, Step *step, bool is_local)
+{
+    const TALLOC_CTX *ctx = builder->transaction;
+    const Settings *settings = builder->batch->db->settings;
+    PGconn *pg = builder->connection->pg;
+    /* SQL_ASCII holds any bytes, and converting them to UTF8 fails the whole query; the printers mend them instead. */
+    bool is_raw = text_equal(PQparameterStatus(pg, "server_encoding"), "SQL_ASCII");
+    return add(builder, step, statement_session_settings.text,
+               PARAMS(is_local ? "t" : "f", text_format(ctx, "%d", PQbackendPID(pg)),
+                      text_format(ctx, "%" PRId64, settings->query_timeout_ms + BACKSTOP_MARGIN_MS),
+                      text_format(ctx, "%" PRId64, settings->lock_timeout_ms), is_raw ? "SQL_ASCII" : "UTF8"));
+}
+
+static void add_opening(Builder *builder)
+{
+    Transaction *transaction = builder->transaction;
+    if (builder->connection->session == SESSION_NEW) {
+        add_settings(builder, &transaction->session, false)->gives_rows = true;
+        add_sync(builder);
+    }
+    /* A standby refuses SERIALIZABLE, which may be the default. */
+    add_frame(builder, "BEGIN ISOLATION LEVEL READ COMMITTED READ ONLY");
+    if (builder->connection->session != SESSION_OWN)
+        add_settings(builder, &transaction->frame, true);
+}
+
+static void use_own_path(Builder *builder)
+{
+    if (builder->on_caller_path)
+        add_frequent(builder, &builder->transaction->frame, &statement_own_path, NO_PARAMS);
+    builder->on_caller_path = false;
+}
+
+static void use_caller_path(Builder *builder, Step *step)
+{
+    const char *schema = builder->batch->db->database->schema;
+    add(builder, step, "SET LOCAL search_path TO DEFAULT", NO_PARAMS);
+    if (schema)
+        add_frequent(builder, step, &statement_lead_path, PARAMS(sql_name(builder->transaction, schema)));
+    builder->on_caller_path = true;
+}
+
+static bool may_call_functions(const GuardedSql *sql)
+{
+    return guarded_references(sql)->calls.count > 0 || guarded_references(sql)->attributes.count > 0;
+}
+
+/* No Sync may come between this and the statement: its error is what makes the server skip the statement. */
+static void add_function_rule(Builder *builder, Part *part)
+{
+    const TALLOC_CTX *ctx = builder->transaction;
+    const References *references = guarded_references(part->guarded);
+    const Settings *settings = builder->batch->db->settings;
+    add_frequent(builder, &part->step, &statement_function_rule,
+                 PARAMS(sql_array(ctx, &references->calls), sql_array(ctx, &references->attributes),
+                        sql_array(ctx, &settings->allow_functions), sql_array(ctx, &settings->deny_functions)));
+}
+
+static void add_statement(Builder *builder, Part *part)
+{
+    Step *step = &part->step;
+    if (part->guarded && may_call_functions(part->guarded))
+        add_function_rule(builder, part);
+    if (part->guarded || step->uses_caller_path)
+        use_caller_path(builder, step);
+    if (part->is_explain)
+        add(builder, step, "SET LOCAL jit TO DEFAULT", NO_PARAMS);
+    if (part->preparation) {
+        add_frequent(builder, step, &statement_generic_planning, NO_PARAMS);
+        add(builder, step, part->preparation, NO_PARAMS)->prefix_length = part->prefix_length;
+    }
+    Command *command = step->is_frequent ? add_frequent(builder, step, part->statement, part->params)
+                                         : add(builder, step, part->text, part->params);
+    command->gives_rows = true;
+    command->traced_as = part->name;
+    if (part->guarded && !part->preparation)
+        command->prefix_length = part->prefix_length;
+}
+
+static void add_part(Builder *builder, Part *part)
+{
+    use_own_path(builder);
+    if (!part->step.is_optional && !part->preparation) {
+        add_statement(builder, part);
+        builder->savepoint_is_current = false;
+        return;
+    }
+    if (!builder->savepoint_is_current)
+        add_frame(builder, text_format(builder->transaction, "SAVEPOINT pgsounder_%zu", ++builder->savepoint));
+    builder->savepoint_is_current = true;
+    add_statement(builder, part);
+    add_recovery(builder, builder->savepoint);
+    builder->on_caller_path = false;
+    if (part->preparation) {
+        /* It fails, harmlessly, if the PREPARE did. */
+        add(builder, NULL, "DEALLOCATE " PREPARED_NAME, NO_PARAMS);
+        add_recovery(builder, builder->savepoint);
+    }
+}
+
+/* Behind a pooler, whatever follows the final ROLLBACK may reach another backend; hence the savepoint. */
+static void add_cleanup(Builder *builder)
+{
+    Transaction *transaction = builder->transaction;
+    FOR_EACH (statement, &builder->batch->cleanups) {
+        add_recovery(builder, 0);
+        add(builder, &transaction->last_check, (*statement)->text, NO_PARAMS);
+    }
+    add_recovery(builder, 0);
+    add_frequent(builder, &transaction->last_check, &statement_last_check, NO_PARAMS)->gives_rows = true;
+}
+
+static bool may_leave_state(const Batch *batch)
+{
+    FOR_EACH (part, &batch->parts) {
+        const GuardedSql *sql = (*part)->guarded;
+        if (sql && (may_call_functions(sql) || guarded_references(sql)->has_relations))
+            return true;
+    }
+    return batch->cleanups.count > 0;
+}
+
+Transaction *transaction_new(Batch *batch, const Connection *connection)
+{
+    Builder builder = {.batch = batch, .connection = connection, .transaction = NEW(batch, Transaction)};
+    bool needs_cleanup = may_leave_state(batch);
+    add_opening(&builder);
+    if (needs_cleanup)
+        add_frame(&builder, "SAVEPOINT pgsounder_0");
+    builder.savepoint_is_current = needs_cleanup;
+    FOR_EACH (part, &batch->parts)
+        add_part(&builder, *part);
+    if (needs_cleanup)
+        add_cleanup(&builder);
+    add_sync(&builder);
+    add_frame(&builder, "ROLLBACK");
+    add_sync(&builder);
+    return builder.transaction;
+}
+
+/* function_rule.sql reports through a failed cast, whose message quotes the verdict in any language. */
+static Error *function_refusal(Error *error)
+{
+    static const char opening[] = "<<pgsounder denied ";
+    const char *start = error_has_sqlstate(error, "22P02") ? strstr(error->message, opening) : NULL;
+    const char *end = start ? strstr(start, ">>") : NULL;
+    if (!end)
+        return error;
+    start += strlen(opening);
+    Error *refusal = error_rejected(error, "function", "Refused: %.*s is not allowed in a read-only call.",
+                                    (int)(end - start), start);
+    return error_hint(refusal, "It may have side effects or is in deny_functions; allow_functions can permit it. If "
+                               "you meant a column of that name, write it without a table before it.");
+}
+
+Error *transaction_verdict(Batch *batch, const Transaction *transaction, Connection *connection)
+{
+    TRY(transaction->session.error);
+    if (connection->session == SESSION_NEW)
+        connection->session = transaction->session.rows.count ? SESSION_OWN : SESSION_SHARED;
+
+    Error *first = NULL;
+    FOR_EACH (entry, &batch->parts) {
+        Step *step = &(*entry)->step;
+        step->error = function_refusal(step->error);
+        if (!first && !step->is_optional)
+            first = step->error;
+    }
+    TRY(first);
+    TRY(transaction->frame.error);
+    Rows checked = transaction->last_check.rows;
+    if (checked.count && row_bool(rows_at(checked, 0), "wrote"))
+        return error_rejected(batch, "wrote", "Refused: the statement tried to write. It was rolled back.");
+    return NULL;
+}
