@@ -1,0 +1,63 @@
+#include "catalog/types.h"
+
+#include "base/text.h"
+#include "db/batch.h"
+#include "sql/names.h"
+#include "statements.h"
+
+static const char *common_name(uint32_t type)
+{
+    static const struct {
+        uint32_t type;
+        const char *name;
+    } common[] = {
+        {TYPE_BOOL, "boolean"},
+        {17, "bytea"},
+        {19, "name"},
+        {TYPE_INT8, "bigint"},
+        {TYPE_INT2, "smallint"},
+        {TYPE_INT4, "integer"},
+        {25, "text"},
+        {TYPE_OID, "oid"},
+        {TYPE_JSON, "json"},
+        {TYPE_FLOAT4, "real"},
+        {TYPE_FLOAT8, "double precision"},
+        {1007, "integer[]"},
+        {1009, "text[]"},
+        {1042, "character"},
+        {1043, "character varying"},
+        {1082, "date"},
+        {1114, "timestamp without time zone"},
+        {1184, "timestamp with time zone"},
+        {1186, "interval"},
+        {TYPE_NUMERIC, "numeric"},
+        {2950, "uuid"},
+        {TYPE_JSONB, "jsonb"},
+    };
+    for (size_t i = 0; i < COUNT_OF(common); i++)
+        if (common[i].type == type)
+            return common[i].name;
+    return NULL;
+}
+
+Error *catalog_type_names(const TALLOC_CTX *ctx, const Db *db, Rows result, TextList *names)
+{
+    TextList uncommon = {0};
+    *names = (TextList){0};
+    for (size_t i = 0; i < rows_column_count(result); i++) {
+        uint32_t type = rows_column(result, i).type;
+        *LIST_ADD(ctx, names) = common_name(type);
+        if (!names->items[i])
+            *LIST_ADD(ctx, &uncommon) = text_format(ctx, "%u", type);
+    }
+    if (uncommon.count == 0)
+        return NULL;
+
+    Rows rows;
+    TRY(db_fetch(ctx, db, &statement_type_names, PARAMS(sql_array(ctx, &uncommon)), &rows));
+    size_t next = 0;
+    FOR_EACH (name, names)
+        if (!*name)
+            *name = row_text(rows_at(rows, next++), "name");
+    return NULL;
+}

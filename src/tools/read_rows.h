@@ -1,0 +1,19 @@
+/* Runs a caller's read into a table of the report, with exact values and bounded memory. */
+#pragma once
+
+#include "db/batch.h"
+#include "report/report.h"
+
+typedef struct {
+    const GuardedSql *sql;
+    TextList params;
+    size_t offset;
+    size_t limit;
+    size_t max_bytes; /* of the reply; reading stops once the rows could no longer fit it */
+    bool wants_types; /* names of uncommon types cost a round trip */
+} RowRequest;
+
+/* Fills the columns and rows of an empty table, and allocates on that table alone. */
+Error *read_rows(const Db *db, const RowRequest *request, Table *table);
+/* A value in the server's text form, as the cell that its type calls for. */
+Cell cell_of_type(uint32_t type, const char *text, size_t length);

@@ -1,0 +1,19 @@
+/* One line for each `const Tool tool_NAME`, in the order that clients list them. Included by registry.c. */
+
+/* Structure */
+TOOL(list_databases)
+
+/* Rows */
+TOOL(query)
+
+/* Profiles */
+
+/* Diagnosis */
+
+/* Plans */
+
+/* Indexes */
+
+/* Functions and logs */
+
+/* Migrations */
