@@ -1,0 +1,1 @@
+SELECT :"schema".hypopg_reset()
