@@ -75,6 +75,28 @@ static size_t rank(const RelationName *relation, const Reading *reading, const T
     return misspellings * (path->count + 1) + place;
 }
 
+static bool is_system(const RelationName *relation)
+{
+    return text_equal(relation->schema, "pg_catalog") || text_equal(relation->schema, "information_schema");
+}
+
+TextList catalog_tables_starting_with(const TALLOC_CTX *ctx, const Db *db, const char *prefix)
+{
+    TextList names = {0};
+    Rows rows = {0};
+    db_fetch(ctx, db, &statement_tables_named, PARAMS(NULL), &rows);
+    size_t length = strlen(prefix);
+    for (size_t i = 0; i < rows.count; i++) {
+        RelationName relation = read_relation(ctx, rows_at(rows, i));
+        bool is_listed =
+            db->database->schema ? text_equal(db->database->schema, relation.schema) : !is_system(&relation);
+        if (is_listed &&
+            (strncasecmp(relation.name, prefix, length) == 0 || strncasecmp(relation.qualified, prefix, length) == 0))
+            *LIST_ADD(ctx, &names) = relation.qualified;
+    }
+    return names;
+}
+
 const char *catalog_nearest_tables(const TALLOC_CTX *ctx, const Db *db, const char *name)
 {
     Rows rows;
@@ -83,8 +105,7 @@ const char *catalog_nearest_tables(const TALLOC_CTX *ctx, const Db *db, const ch
     Nearest nearest = {.typed = name};
     for (size_t i = 0; i < rows.count; i++) {
         RelationName relation = read_relation(ctx, rows_at(rows, i));
-        bool is_system = text_equal(relation.schema, "pg_catalog") || text_equal(relation.schema, "information_schema");
-        if (!is_system || text_starts_with(name, "pg_"))
+        if (!is_system(&relation) || text_starts_with(name, "pg_"))
             nearest_offer(&nearest, relation.name, relation.qualified);
     }
     return nearest_question(ctx, &nearest);

@@ -9,3 +9,5 @@
 Error *catalog_find_table(const TALLOC_CTX *ctx, const Db *db, const char *typed, RelationName *relation);
 /* "Did you mean shop.orders?", or NULL. */
 const char *catalog_nearest_tables(const TALLOC_CTX *ctx, const Db *db, const char *name);
+/* Qualified names, matched with or without their schema in any letter case. Empty if the server does not answer. */
+TextList catalog_tables_starting_with(const TALLOC_CTX *ctx, const Db *db, const char *prefix);

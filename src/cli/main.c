@@ -7,6 +7,7 @@
 #include "base/json_reader.h"
 #include "base/text.h"
 #include "tools/runner.h"
+#include "transport/stdio.h"
 
 static Error *run(TALLOC_CTX *ctx, int argc, char **argv)
 {
@@ -17,6 +18,8 @@ static Error *run(TALLOC_CTX *ctx, int argc, char **argv)
     for (int i = 1; i < argc; i++) {
         if (text_equal(argv[i], "--url") && i + 1 < argc) {
             request.url = argv[++i];
+        } else if (text_equal(argv[i], "--config") && i + 1 < argc) {
+            request.file = argv[++i];
         } else if (text_starts_with(argv[i], "--") && i + 1 < argc) {
             json_object_set_new(arguments, argv[i] + 2, json_string(argv[i + 1]));
             i++;
@@ -31,8 +34,10 @@ static Error *run(TALLOC_CTX *ctx, int argc, char **argv)
     const Config *config;
     TRY(config_load(ctx, &request, &config));
     Runner *runner = runner_new(ctx, config, tools);
-    if (!tool)
-        return error_new(ctx, ERROR_USAGE, "Name a tool.");
+    if (!tool) {
+        stdio_serve(ctx, runner);
+        return NULL;
+    }
     Outcome outcome = runner_call(ctx, runner, tool, arguments, &(Caller){.identity = "local", .is_local = true});
     TRY(outcome.error);
     puts(outcome.text);

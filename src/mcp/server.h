@@ -1,0 +1,42 @@
+/* MCP in both eras, independent of the transport. A transport accepts each message in the order of arrival, then
+ * handles it on any thread. */
+#pragma once
+
+#include "base/buffer.h"
+#include "mcp/session.h"
+#include "tools/runner.h"
+
+enum { MCP_MAX_MESSAGE_BYTES = 16 << 20 };
+
+enum {
+    RPC_PARSE_ERROR = -32700,
+    RPC_INVALID_REQUEST = -32600,
+    RPC_METHOD_NOT_FOUND = -32601,
+    RPC_INVALID_PARAMS = -32602,
+    RPC_INTERNAL_ERROR = -32603,
+    RPC_RESOURCE_NOT_FOUND = -32002,
+    RPC_UNSUPPORTED_VERSION = -32022,
+};
+
+/* One client's side of one exchange. */
+typedef struct {
+    Runner *runner;
+    McpSession *session;
+    const char *identity;
+    unsigned groups; /* the ToolGroups that this caller may see and use */
+    /* Sends a notification or a request that precedes the reply. NULL if the transport cannot. */
+    void (*send)(void *context, const char *message, size_t length);
+    bool (*has_left)(void *context); /* optional: true cancels the call */
+    void *context;
+} McpPeer;
+
+typedef struct McpMessage McpMessage;
+
+/* Never blocks. Applies cancellations and answers to our own requests, and makes a request cancellable. */
+McpMessage *mcp_accept(const TALLOC_CTX *ctx, const McpPeer *peer, const char *text, size_t length);
+/* Whether handling it can wait on a database. */
+bool mcp_may_block(const McpMessage *message);
+/* Appends the reply, if there is one, without a line break. Must follow every mcp_accept(). */
+void mcp_handle(McpMessage *message, Buffer *reply);
+/* The reply to something that could not be taken as a message at all. */
+void mcp_write_failure(Buffer *reply, int code, const char *text);
