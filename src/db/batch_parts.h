@@ -25,8 +25,6 @@ struct Batch {
     void *notice_context;
 };
 
-#define PREPARED_NAME "pgsounder_plan"
-
 typedef struct {
     const char *text; /* NULL for a Sync, where the server recovers from an error */
     TextList params;

@@ -5,6 +5,8 @@
 
 /* Ends every statement sent, so that pgsounder's own can be told from the application's. */
 #define STATEMENT_MARKER "/* pgsounder */"
+/* The prepared statement through which a generic plan is made. */
+#define PREPARED_NAME "pgsounder_plan"
 
 typedef struct {
     const char *name;
