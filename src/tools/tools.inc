@@ -9,6 +9,7 @@ TOOL(query)
 /* Profiles */
 
 /* Diagnosis */
+TOOL(top_slow_queries)
 
 /* Plans */
 
