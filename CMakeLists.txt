@@ -11,6 +11,7 @@ if(NOT CMAKE_BUILD_TYPE)
 endif()
 
 include(cmake/Flags.cmake)
+include(cmake/LoadedLibraries.cmake)
 include(cmake/Statements.cmake)
 
 find_package(Threads REQUIRED)
@@ -26,6 +27,9 @@ target_include_directories(core PUBLIC src)
 target_compile_definitions(core PUBLIC PGSOUNDER_VERSION="${PROJECT_VERSION}")
 target_compile_options(core PRIVATE $<$<COMPILE_LANGUAGE:C>:-include${PROJECT_SOURCE_DIR}/src/base/banned.h>)
 target_link_libraries(core PUBLIC PkgConfig::LIBRARIES Threads::Threads m)
+load_on_first_use(core MICROHTTPD libmicrohttpd>=0.9.71)
+load_on_first_use(core CJOSE cjose)
+load_on_first_use(core CURL libcurl)
 
 add_executable(pgsounder src/cli/main.c)
 target_link_libraries(pgsounder PRIVATE core)
