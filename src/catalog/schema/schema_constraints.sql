@@ -1,0 +1,17 @@
+-- $5: those that refer to the relations, in place of their own. A foreign key to a partitioned table has a copy for
+-- each partition of its target: only that partition lists it.
+SELECT s.oid AS relation, k.oid, k.contype, k.conname, k.convalidated, k.conindid, k.confdeltype, k.confupdtype,
+       k.conparentid <> 0 OR NOT k.conislocal AS is_inherited,
+       k.conrelid, k.confrelid,
+       (SELECT ARRAY[relkind::text, (SELECT nspname::text FROM pg_namespace WHERE oid = relnamespace), relname::text]
+        FROM pg_class WHERE oid = k.conrelid) AS table_name,
+       (SELECT ARRAY[relkind::text, (SELECT nspname::text FROM pg_namespace WHERE oid = relnamespace), relname::text]
+        FROM pg_class WHERE oid = k.confrelid) AS target_name,
+       ARRAY(SELECT (SELECT attname FROM pg_attribute WHERE attrelid = k.conrelid AND attnum = number)
+             FROM unnest(k.conkey) number WHERE number > 0) AS columns,
+       ARRAY(SELECT (SELECT attname FROM pg_attribute WHERE attrelid = k.confrelid AND attnum = number)
+             FROM unnest(k.confkey) number) AS target_columns
+FROM scope s JOIN pg_constraint k ON s.oid = CASE WHEN $5::bool THEN k.confrelid ELSE k.conrelid END
+WHERE k.contype IN ('p', 'u', 'f', 'c', 'x') AND (s.is_asked OR k.contype = 'f' AND k.conparentid = 0)
+  AND (k.conparentid = 0 OR $5::bool = (SELECT conrelid = k.conrelid FROM pg_constraint WHERE oid = k.conparentid))
+ORDER BY s.oid, k.conname, k.conrelid

@@ -1,0 +1,1 @@
+SELECT DISTINCT oid AS relation FROM locked

@@ -1,0 +1,28 @@
+-- Goes before each of the other statements of this folder. $1: oids, or NULL for all; $2: the one schema, or NULL;
+-- $3: privileges do not matter; $4: partitions count as asked for.
+WITH RECURSIVE tree(oid, kind, is_asked) AS (
+    SELECT c.oid, c.relkind, true FROM pg_class c WHERE c.oid = ANY ($1::oid[])
+    UNION ALL
+    SELECT c.oid, c.relkind, true
+    FROM pg_class c
+    WHERE $1::oid[] IS NULL AND c.relkind IN ('r', 'p', 'v', 'm', 'f') AND NOT c.relispartition
+      AND c.relnamespace = ANY (ARRAY(
+          SELECT oid FROM pg_namespace
+          WHERE coalesce(nspname = $2::name, nspname !~ '^pg_' AND nspname <> 'information_schema')
+            AND ($3::bool OR has_schema_privilege(oid, 'USAGE'))))
+      AND (c.relkind <> 'v' OR NOT EXISTS (
+          SELECT FROM pg_depend WHERE classid = 'pg_class'::regclass AND objid = c.oid AND deptype = 'e' OFFSET 0))
+    UNION ALL
+    SELECT i.inhrelid, (SELECT relkind FROM pg_class WHERE oid = i.inhrelid), $4::bool
+    FROM tree t, LATERAL (SELECT inhrelid FROM pg_inherits WHERE inhparent = t.oid OFFSET 0) i
+    WHERE t.kind = 'p'
+), scope AS (
+    SELECT oid, kind, bool_or(is_asked) AS is_asked FROM tree GROUP BY oid, kind
+), locks AS (
+    SELECT relation AS oid FROM pg_locks
+    WHERE mode = 'AccessExclusiveLock' AND locktype = 'relation'
+      AND database = (SELECT oid FROM pg_database WHERE datname = current_database())
+), locked AS (
+    -- Measuring a table opens its indexes too.
+    SELECT coalesce((SELECT indrelid FROM pg_index WHERE indexrelid = l.oid), l.oid) AS oid FROM locks l
+)
