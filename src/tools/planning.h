@@ -1,0 +1,36 @@
+/* Plans statements in whatever form they come: normalized by pg_stat_statements, a write, or copied from a reply.
+ * Nothing is executed.
+ *
+ *     Planned statement = {.text = "UPDATE t SET a = $1 WHERE at > now() - interval $2"};
+ *     TRY(planning_run(call, call->db, &statement, 1));
+ *     TRY(statement.error);
+ */
+#pragma once
+
+#include "analysis/plan/plan.h"
+#include "db/batch.h"
+
+typedef struct {
+    /* Set these. */
+    const char *text;
+    TextList params; /* values for $1, $2...; without them the plan is generic */
+
+    Error *error;          /* why it cannot be planned; `plan` is NULL then */
+    Plan *plan;            /* VERBOSE, so its nodes name their schemas and its columns are qualified */
+    const GuardedSql *sql; /* the read that was planned; parameters keep their numbers */
+    const char *write;     /* "UPDATE", "FOR UPDATE"... if `sql` only stands for the text, and so must not be run */
+    bool is_generic;
+    TextList guesses; /* "$1 as integer"... */
+} Planned;
+
+/* One round trip for all, and one more for each round of repairs. Each statement keeps its own error: this fails only
+ * with the connection or the deadline, and then the statements that it did not reach have that error too. */
+Error *planning_run(const TALLOC_CTX *ctx, const Db *db, Planned *statements, size_t count);
+
+/* Plans it again in a batch of the caller's, say after hypothetical indexes; no repair is needed any more. */
+Step *planning_add(Batch *batch, const Planned *statement, bool verbose);
+/* The plan of an EXPLAIN step that has run, or the step's error. */
+Error *planning_result(const TALLOC_CTX *ctx, const Step *step, Plan **plan);
+
+/* What a reader must know of how it was planned, as sentences; NULL if there is nothing. */
+const char *planning_caveats(const TALLOC_CTX *ctx, const Planned *statement);
