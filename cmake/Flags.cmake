@@ -14,9 +14,14 @@ check_pie_supported()
 add_compile_definitions(_GNU_SOURCE)
 add_compile_options(-fstack-protector-strong -Wall -Wextra -Wpedantic -Wshadow -Wformat=2 -Wvla -Wconversion
                     -Wno-sign-conversion -Wno-missing-field-initializers
-                    "$<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes;-Wmissing-prototypes>")
+                    "$<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes;-Wmissing-prototypes>"
+                    "$<$<COMPILE_LANGUAGE:CXX>:-fno-exceptions;-fno-rtti;-fvisibility=hidden>")
 if(NOT APPLE)
-    add_link_options(LINKER:-z,relro,-z,now,--as-needed)
+    add_link_options(LINKER:-z,relro,-z,now,--as-needed,--gc-sections)
+    # Loading the shared C++ library would slow every start, for the sake of one file that reads TOML.
+    if(NOT PGSOUNDER_SANITIZE)
+        add_link_options(-static-libstdc++ -static-libgcc)
+    endif()
 endif()
 
 if(PGSOUNDER_TESTS)

@@ -32,6 +32,8 @@ static Error *run(TALLOC_CTX *ctx, int argc, char **argv)
         }
     }
     const Config *config;
+    FOR_EACH (entry, &tools)
+        *LIST_ADD(ctx, &request.tools) = (*entry)->name;
     TRY(config_load(ctx, &request, &config));
     Runner *runner = runner_new(ctx, config, tools);
     if (!tool) {

@@ -1,9 +1,15 @@
+/* Chooses the source of the databases, and checks the whole. */
+
 #include "config/config.h"
 
-#include <libpq-fe.h>
 #include <stdlib.h>
+#include <strings.h>
+#include <unistd.h>
 
+#include "base/file.h"
 #include "base/text.h"
+#include "config/sources.h"
+#include "config/url.h"
 
 static const Settings default_settings = {
     .row_limit = 500,
@@ -20,32 +26,176 @@ static const Settings default_settings = {
     .confirm_cost = 1000000,
 };
 
-static Error *add_database(Config *config, const char *url)
+/* A NULL `url` leaves everything to libpq's variables. */
+static void use_url(Loading *loading, const char *source, const char *url)
 {
-    PQconninfoOption *options = PQconninfoParse(url, NULL);
-    if (!options)
-        return error_new(config, ERROR_CONFIG, "The database URL cannot be read.");
-    DatabaseConfig *database = LIST_ADD(config, &config->databases);
-    ServerConfig *server = LIST_ADD(config, &database->servers);
-    database->name = "default";
-    for (const PQconninfoOption *option = options; option->keyword; option++) {
-        if (!option->val)
-            continue;
-        *LIST_ADD(config, &server->keywords) = text_copy(config, option->keyword);
-        *LIST_ADD(config, &server->values) = text_copy(config, option->val);
-        if (text_equal(option->keyword, "dbname"))
-            database->name = text_copy(config, option->val);
-    }
-    PQconninfoFree(options);
+    loading->config->source = source;
+    *LIST_ADD(loading->config, &loading->databases) = (DatabaseEntry){.url = url, .place = source};
+}
+
+static bool use_variable(Loading *loading, const char *name)
+{
+    const char *url = environment_text(loading->config, name);
+    if (url)
+        use_url(loading, name, url);
+    loading->config->source_is_variable = url != NULL;
+    return url != NULL;
+}
+
+static const char *if_present(const TALLOC_CTX *ctx, const char *folder, const char *name)
+{
+    const char *path = folder ? path_resolve(ctx, folder, name) : NULL;
+    return path && access(path, F_OK) == 0 ? path : NULL;
+}
+
+static const char *find_file(Loading *loading)
+{
+    const Config *ctx = loading->config;
+    const char *home = environment_text(ctx, "HOME");
+    const char *xdg = environment_text(ctx, "XDG_CONFIG_HOME");
+    const char *paths[] = {
+        if_present(ctx, loading->folder, "pgsounder.toml"),
+        if_present(ctx, loading->folder, "dbecho.toml"),
+        /* The XDG specification has a relative path ignored. */
+        xdg && *xdg == '/' ? if_present(ctx, xdg, "pgsounder/config.toml")
+                           : if_present(ctx, home, ".config/pgsounder/config.toml"),
+        if_present(ctx, home, ".config/dbecho/config.toml"),
+        if_present(ctx, home, ".dbecho.toml"),
+    };
+    loading->is_untrusted = paths[0] || paths[1];
+    for (size_t i = 0; i < COUNT_OF(paths); i++)
+        if (paths[i])
+            return paths[i];
     return NULL;
+}
+
+static bool has_libpq_variables(const TALLOC_CTX *ctx)
+{
+    static const char *const names[] = {"PGHOST", "PGHOSTADDR", "PGPORT", "PGDATABASE", "PGUSER", "PGSERVICE"};
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (environment_text(ctx, names[i]))
+            return true;
+    return false;
+}
+
+static Error *read_source(Loading *loading, const ConfigRequest *request)
+{
+    Config *config = loading->config;
+    if (request->url) {
+        use_url(loading, "the command line", request->url);
+        return NULL;
+    }
+    if (request->file && url_is_likely(request->file))
+        return error_new(config, ERROR_CONFIG, "--config takes a file. Give a URL with --url.");
+    const char *path = request->file ? path_resolve(config, loading->folder, request->file) : NULL;
+    if (!path && use_variable(loading, "PGSOUNDER_URL"))
+        return NULL;
+    config->file = path ? path : find_file(loading);
+    if (config->file)
+        return config_read_file(loading, config->file);
+    if (!use_variable(loading, "PGPERF_DB_URL") && !use_variable(loading, "DATABASE_URL") &&
+        has_libpq_variables(config))
+        use_url(loading, "libpq's PG* variables", NULL);
+    return NULL;
+}
+
+/* pg-perf-mcp shows no rows and has its own role, and so it stays for those who switch. */
+static void narrow_as_pgperf(Config *config, ServerConfig *server)
+{
+    config->default_tools = "performance";
+    *LIST_ADD(config, &config->narrowings) = "With PGPERF_DB_URL only the performance tools are offered by default. "
+                                             "For the data tools too, start with --tools all.";
+    server_default(config, server, "user", environment_text(config, "PGPERF_DB_USER"));
+    server_default(config, server, "password", environment_text(config, "PGPERF_DB_PASSWORD"));
+    if (!server_value(server, "user"))
+        *LIST_ADD(config, &config->narrowings) =
+            "With PGPERF_DB_URL the role is pg-perf-mcp's default one. PGPERF_DB_USER names another.";
+    server_default(config, server, "user", "mcp_readonly");
+}
+
+static Error *add_server(const Loading *loading, const DatabaseEntry *entry, const char *url, DatabaseConfig *database)
+{
+    Config *config = loading->config;
+    bool is_primary = database->servers.count == 0;
+    ServerConfig *server = LIST_ADD(config, &database->servers);
+    const char *schema = NULL;
+    Error *error = url ? url_read(config, url, server, &schema) : NULL;
+    /* From version 18 libpq writes to this file. */
+    if (!error && loading->is_untrusted && server_value(server, "sslkeylogfile"))
+        error = error_new(config, ERROR_CONFIG,
+                          "A file that was only found in the current directory may not set sslkeylogfile.");
+    if (error)
+        error->message =
+            text_format(error, "%s (From %s%s.)", error->message, entry->place, is_primary ? "" : ", a replica");
+    if (is_primary && !database->schema)
+        database->schema = schema;
+    return error;
+}
+
+static const char *own_name(const TALLOC_CTX *ctx, const ServerConfig *server)
+{
+    const char *names[] = {server_value(server, "dbname"), server_value(server, "service"),
+                           environment_text(ctx, "PGDATABASE"), environment_text(ctx, "PGSERVICE")};
+    /* Some tools take a whole URL, password and all, in PGDATABASE. */
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (names[i] && *names[i] && !url_is_likely(names[i]))
+            return names[i];
+    return "default";
+}
+
+static Error *add_database(const Loading *loading, const DatabaseEntry *entry)
+{
+    Config *config = loading->config;
+    DatabaseConfig *database = LIST_ADD(config, &config->databases);
+    *database = entry->config;
+    TRY(add_server(loading, entry, entry->url, database));
+    FOR_EACH (url, &entry->replicas)
+        TRY(add_server(loading, entry, *url, database));
+    if (!database->name)
+        database->name = own_name(config, database->servers.items);
+    if (text_equal(config->source, "PGPERF_DB_URL"))
+        narrow_as_pgperf(config, database->servers.items);
+    return NULL;
+}
+
+static Error *check_default_database(const Config *config)
+{
+    const char *wanted = config->settings.default_database;
+    TextList names = {0};
+    FOR_EACH (database, &config->databases) {
+        if (!wanted || strcasecmp(wanted, database->name) == 0)
+            return NULL;
+        *LIST_ADD(config, &names) = database->name;
+    }
+    return names.count == 0
+               ? NULL
+               : error_hint(error_new(config, ERROR_CONFIG, "default_database names no configured database."),
+                            "Choose from %s.", text_join(config, &names, ", "));
+}
+
+static Error *check(const Config *config)
+{
+    if (!config->http.tls_cert != !config->http.tls_key)
+        return error_new(config, ERROR_CONFIG, "[http] needs both tls_cert and tls_key, or neither.");
+    const OauthConfig *oauth = &config->oauth;
+    if ((oauth->issuer || oauth->resource || oauth->jwks_url) && !(oauth->issuer && oauth->resource))
+        return error_new(config, ERROR_CONFIG, "[oauth] needs both issuer and resource.");
+    return check_default_database(config);
 }
 
 Error *config_load(const TALLOC_CTX *ctx, const ConfigRequest *request, const Config **result)
 {
     Config *config = NEW(ctx, Config);
     config->settings = default_settings;
-    config->source = request->url ? "the command line" : "PGSOUNDER_URL";
-    const char *url = request->url ? request->url : getenv("PGSOUNDER_URL");
+    config->source = "nowhere";
     *result = config;
-    return url ? add_database(config, url) : NULL;
+    char *folder = getcwd(NULL, 0);
+    Loading loading = {.config = config, .tools = &request->tools, .folder = text_copy(config, folder)};
+    free(folder);
+
+    TRY(read_source(&loading, request));
+    TRY(config_read_environment(&loading));
+    FOR_EACH (entry, &loading.databases)
+        TRY(add_database(&loading, entry));
+    return check(config);
 }

@@ -65,6 +65,8 @@ typedef struct {
 
 typedef struct {
     const char *source;        /* where it came from, for a person; never a URL */
+    const char *file;          /* the source, if it is a file */
+    bool source_is_variable;   /* `source` is the name of a variable that holds a URL */
     const char *default_tools; /* what --tools is when not given; NULL for all */
     TextList narrowings;       /* sentences for `health`: access that this source narrows, and how to widen it */
     LIST(DatabaseConfig) databases;
@@ -75,10 +77,11 @@ typedef struct {
     TracingConfig tracing;
 } Config;
 
-/* What the command line said; either may be NULL. */
+/* What the command line said. */
 typedef struct {
-    const char *url;
-    const char *file;
+    const char *url;  /* or NULL */
+    const char *file; /* or NULL */
+    TextList tools;   /* the names that [rate_limits] may use */
 } ConfigRequest;
 
 /* Finding no source is no error: the result has no databases, and tools that need one say so. */

@@ -1,0 +1,13 @@
+/* Reads a small text file that a person named. */
+#pragma once
+
+#include <stdio.h>
+
+#include "base/error.h"
+
+/* The whole text without its byte-order mark. More than `max_bytes`, or anything but UTF-8, is an error. */
+Error *file_read_text(const TALLOC_CTX *ctx, const char *path, size_t max_bytes, const char **text);
+/* The same from an open stream, which errors call `name`. */
+Error *stream_read_text(const TALLOC_CTX *ctx, FILE *stream, const char *name, size_t max_bytes, const char **text);
+/* Expands ~/, which no shell has done for a client's arguments. A relative path is taken from `folder`. */
+const char *path_resolve(const TALLOC_CTX *ctx, const char *folder, const char *path);

@@ -1,0 +1,19 @@
+/* What the readers of the file and of the environment share while a configuration loads. */
+#pragma once
+
+#include "config/keys.h"
+
+typedef struct {
+    Config *config;
+    const TextList *tools;
+    const char *folder; /* the current directory; NULL if it is gone */
+    bool is_untrusted;  /* a file that nobody named, found in the current directory */
+    DatabaseEntries databases;
+} Loading;
+
+/* `path` is absolute where the current directory is known. */
+Error *config_read_file(Loading *loading, const char *path);
+/* Overrides, the API key and tracing. */
+Error *config_read_environment(Loading *loading);
+/* The trimmed value, or NULL if the variable is unset or empty. */
+const char *environment_text(const TALLOC_CTX *ctx, const char *name);
