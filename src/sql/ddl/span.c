@@ -1,0 +1,120 @@
+#include "sql/ddl/span.h"
+
+#include "base/buffer.h"
+#include "base/text.h"
+
+bool span_is_empty(Span span)
+{
+    return span.first >= span.end;
+}
+
+const Token *span_token(Span span, size_t index)
+{
+    static const Token end = {TOKEN_END, ""};
+    return span.first + index < span.end ? &span.tokens->items[span.first + index] : &end;
+}
+
+char *span_text(const TALLOC_CTX *ctx, Span span)
+{
+    Buffer text = buffer_new(ctx);
+    for (size_t i = span.first; i < span.end; i++) {
+        const Token *token = &span.tokens->items[i];
+        if (i > span.first && token->start > token[-1].end)
+            buffer_add_char(&text, ' ');
+        buffer_add_bytes(&text, span.tokens->source + token->start, token->end - token->start);
+    }
+    return buffer_text(&text);
+}
+
+Span span_unwrapped(Span span)
+{
+    while (token_is(span_token(span, 0), "(") && span_token(span, 0)->partner == span.end - 1)
+        span = (Span){span.tokens, span.first + 1, span.end - 1};
+    return span;
+}
+
+SpanList span_split(const TALLOC_CTX *ctx, Span span, const char *separator)
+{
+    SpanList parts = {0};
+    size_t start = span.first;
+    for (size_t i = span.first; i < span.end; i = tokens_skip(span.tokens, i)) {
+        if (token_is(&span.tokens->items[i], separator)) {
+            *LIST_ADD(ctx, &parts) = (Span){span.tokens, start, i};
+            start = i + 1;
+        }
+    }
+    if (!span_is_empty(span))
+        *LIST_ADD(ctx, &parts) = (Span){span.tokens, start, span.end};
+    return parts;
+}
+
+/* OR binds less tightly than AND, and CASE and BETWEEN have ANDs of their own. */
+static bool is_plain_conjunction(Span span)
+{
+    bool has_and = false;
+    for (size_t i = span.first; i < span.end; i = tokens_skip(span.tokens, i)) {
+        if (TOKEN_IS_ANY(&span.tokens->items[i], "or", "case", "between"))
+            return false;
+        has_and |= token_is(&span.tokens->items[i], "and");
+    }
+    return has_and;
+}
+
+static void add_conjuncts(const TALLOC_CTX *ctx, Span span, SpanList *conjuncts)
+{
+    span = span_unwrapped(span);
+    if (!is_plain_conjunction(span)) {
+        *LIST_ADD(ctx, conjuncts) = span;
+        return;
+    }
+    SpanList parts = span_split(ctx, span, "and");
+    FOR_EACH (part, &parts)
+        add_conjuncts(ctx, *part, conjuncts);
+}
+
+SpanList span_conjuncts(const TALLOC_CTX *ctx, Span span)
+{
+    SpanList conjuncts = {0};
+    if (!span_is_empty(span))
+        add_conjuncts(ctx, span, &conjuncts);
+    return conjuncts;
+}
+
+const char *span_name(Span span)
+{
+    span = span_unwrapped(span);
+    return span.end == span.first + 1 && token_is_name(span_token(span, 0)) ? span_token(span, 0)->text : NULL;
+}
+
+const char *span_not_null_column(Span span)
+{
+    span = span_unwrapped(span);
+    bool matches = span.end == span.first + 4 && token_is_name(span_token(span, 0)) &&
+                   token_is(span_token(span, 1), "is") && token_is(span_token(span, 2), "not") &&
+                   token_is(span_token(span, 3), "null");
+    return matches ? span_token(span, 0)->text : NULL;
+}
+
+bool span_mentions(Span span, const char *name)
+{
+    for (size_t i = span.first; i < span.end; i++) {
+        const Token *token = &span.tokens->items[i];
+        if (token_is_name(token) && text_equal(token->text, name) && !token_is(token + 1, "("))
+            return true;
+    }
+    return false;
+}
+
+const char *token_value(const TALLOC_CTX *ctx, const Token *token)
+{
+    if (token->kind != TOKEN_STRING)
+        return token->text;
+    if (token->text[0] == '$') {
+        size_t tag_length = strcspn(token->text + 1, "$") + 2;
+        return text_copy_bytes(ctx, token->text + tag_length, strlen(token->text) - 2 * tag_length);
+    }
+    Buffer value = buffer_new(ctx);
+    for (const char *at = strchr(token->text, '\'') + 1; at[0] && at[1]; at += 1 + (at[0] == '\'' && at[1] == '\''))
+        buffer_add_char(&value, *at);
+    return buffer_text(&value);
+}
