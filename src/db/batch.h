@@ -28,6 +28,7 @@ typedef struct {
     bool is_optional;      /* its failure stays in `error`; the other steps run, and its locks are released at once */
     bool uses_caller_path; /* an embedded statement that must see the caller's search_path; qualify all it names */
     bool is_frequent;      /* an embedded statement worth keeping prepared, where the connection allows */
+    bool is_binary;        /* values come in the types' binary forms, which cost less to write and to read */
     RowReceiver *on_row;   /* streams in place of collecting; `rows` then has the columns and no row */
     void *context;
 

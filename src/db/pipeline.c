@@ -68,9 +68,11 @@ static bool send_command(const Pipeline *pipeline, const Command *command)
     int count = (int)command->params.count;
     if (!command->text)
         return PQpipelineSync(pg);
+    int format = command->gives_rows && command->step->is_binary;
     if (command->keep_prepared)
-        return PQsendQueryPrepared(pg, command->keep_prepared->name, count, command->params.items, NULL, NULL, 0);
-    return PQsendQueryParams(pg, marked(pipeline, command->text), count, NULL, command->params.items, NULL, NULL, 0);
+        return PQsendQueryPrepared(pg, command->keep_prepared->name, count, command->params.items, NULL, NULL, format);
+    return PQsendQueryParams(pg, marked(pipeline, command->text), count, NULL, command->params.items, NULL, NULL,
+                             format);
 }
 
 /* Keeps writing while it waits: a long pipeline fills both socket buffers. */
