@@ -10,6 +10,8 @@ TOOL(query)
 
 /* Diagnosis */
 TOOL(top_slow_queries)
+TOOL(blocking_sessions)
+TOOL(activity)
 
 /* Plans */
 

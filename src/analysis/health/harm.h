@@ -1,0 +1,27 @@
+/* The scale on which health findings of one severity are ordered: an outage, then a share of database time (1 to 101),
+ * then everything whose cost is only space or risk (below 1). */
+#pragma once
+
+#include <math.h>
+
+static inline double harm_of_size(double bytes)
+{
+    static const double gigabyte = 1 << 30;
+    return bytes > 0 ? bytes / (bytes + gigabyte) : 0;
+}
+
+static inline double harm_of_time(double share_pct)
+{
+    return 1 + share_pct;
+}
+
+/* `nearness` runs from 0 to 1. */
+static inline double harm_of_coming_outage(double nearness)
+{
+    return 1000 + fmin(nearness, 1);
+}
+
+static inline double harm_of_outage(double waiting_sessions)
+{
+    return 2000 + waiting_sessions;
+}

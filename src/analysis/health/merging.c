@@ -1,0 +1,98 @@
+#include "analysis/health/merging.h"
+
+#include <string.h>
+
+#include "base/text.h"
+
+enum { NAMED_IN_FOLD = 3 };
+
+void findings_drop(Report *report, bool (*is_dropped)(const Finding *, const void *), const void *context)
+{
+    size_t kept = 0;
+    FOR_EACH (finding, &report->findings)
+        if (!is_dropped(finding, context))
+            report->findings.items[kept++] = *finding;
+    report->findings.count = kept;
+}
+
+static bool has_no_code(const Finding *finding, const void *unused)
+{
+    (void)unused;
+    return !finding->code;
+}
+
+static int by_fix_then_rank(const void *left, const void *right)
+{
+    const Finding *a = *(const Finding *const *)left;
+    const Finding *b = *(const Finding *const *)right;
+    int order = strcmp(a->fix, b->fix);
+    return order ? order : (a > b) - (a < b);
+}
+
+void findings_merge_same_fix(Report *report)
+{
+    report_sort_findings(report);
+    LIST(Finding *) fixable = {0};
+    FOR_EACH (finding, &report->findings)
+        if (finding->fix)
+            *LIST_ADD(report, &fixable) = finding;
+    list_sort(fixable.items, fixable.count, sizeof(Finding *), by_fix_then_rank);
+
+    Finding *first = NULL;
+    FOR_EACH (entry, &fixable) {
+        Finding *finding = *entry;
+        if (!first || !text_equal(first->fix, finding->fix)) {
+            first = finding;
+            continue;
+        }
+        if (!text_equal(first->code, finding->code))
+            first->message = text_format(report, "%s (Same cause: %s.)", first->message, finding->code);
+        finding->code = NULL;
+    }
+    findings_drop(report, has_no_code, NULL);
+}
+
+typedef struct {
+    const char *code;
+    size_t seen;
+    Finding *summary; /* the first one past those kept, which comes to stand for the rest */
+    TextList objects;
+} Kind;
+
+static void summarize(Report *report, const Kind *kind, size_t rest)
+{
+    const char *examples = text_join(report, &kind->objects, ", ");
+    Finding *summary = kind->summary;
+    *summary = (Finding){.severity = summary->severity, .code = summary->code, .weight = summary->weight};
+    summary->count = (int64_t)rest;
+    summary->message =
+        text_format(report, "%s more%s%s%s. diagnose with focus %s lists them.", text_count(report, (double)rest),
+                    *examples ? ": " : "", examples, *examples && rest > kind->objects.count ? ", …" : "", kind->code);
+}
+
+void findings_fold(Report *report, size_t kept)
+{
+    report_sort_findings(report);
+    LIST(Kind) kinds = {0};
+    FOR_EACH (finding, &report->findings) {
+        Kind *kind = NULL;
+        FOR_EACH (known, &kinds)
+            if (text_equal(known->code, finding->code))
+                kind = known;
+        kind = kind ? kind : LIST_ADD(report, &kinds);
+        kind->code = finding->code;
+        if (++kind->seen <= kept)
+            continue;
+        if (finding->object && kind->objects.count < NAMED_IN_FOLD)
+            *LIST_ADD(report, &kind->objects) = finding->object;
+        if (kind->summary)
+            finding->code = NULL;
+        else
+            kind->summary = finding;
+    }
+    /* A summary of one would be as long as the finding itself. */
+    FOR_EACH (kind, &kinds)
+        if (kind->summary && kind->seen > kept + 1)
+            summarize(report, kind, kind->seen - kept);
+    findings_drop(report, has_no_code, NULL);
+}

@@ -1,0 +1,11 @@
+/* Turns what the rules found into a list that a person can act on: one finding for a cause, and few of a kind. */
+#pragma once
+
+#include "report/report.h"
+
+/* Of findings that have the same fix, the most important stays and names the codes of the others. */
+void findings_merge_same_fix(Report *report);
+/* Keeps the `kept` most important findings of each code, and one that counts the rest. Sorts the findings. */
+void findings_fold(Report *report, size_t kept);
+/* Removes the findings that `is_dropped` accepts. */
+void findings_drop(Report *report, bool (*is_dropped)(const Finding *, const void *), const void *context);

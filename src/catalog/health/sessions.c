@@ -1,0 +1,93 @@
+#include "catalog/health/sessions.h"
+
+#include "base/text.h"
+#include "db/batch.h"
+#include "statements.h"
+
+#define OWN_STATEMENT "%" STATEMENT_MARKER
+
+LiteralStyle session_literal_style(const Db *db)
+{
+    return db->settings->redact_sensitive ? STRINGS_MASKED : LITERALS_KEPT;
+}
+
+static Session read_session(const TALLOC_CTX *ctx, Row row, LiteralStyle style)
+{
+    Session session = {.pid = (int)row_integer(row, "pid"),
+                       .is_here = row_bool(row, "is_here"),
+                       .is_client = row_bool(row, "is_client"),
+                       .is_own = row_bool(row, "is_own"),
+                       .is_hidden = row_bool(row, "is_hidden"),
+                       .has_written = row_bool(row, "has_written"),
+                       .role = row_text(row, "role"),
+                       .application = row_text(row, "application_name"),
+                       .state = row_text(row, "state"),
+                       .wait_event = row_text(row, "wait_event"),
+                       .query = sql_one_line(ctx, row_text(row, "query"), style),
+                       .transaction_s = row_real(row, "transaction_s"),
+                       .state_s = row_real(row, "state_s"),
+                       .lock_type = row_text(row, "locktype"),
+                       .lock_mode = row_text(row, "mode"),
+                       .lock_table = row_text(row, "lock_table"),
+                       .wait_s = row_real(row, "wait_s")};
+    TALLOC_CTX *scratch = memory_context(ctx);
+    TextList blockers = row_array(scratch, row, "blockers");
+    int64_t pid;
+    FOR_EACH (blocker, &blockers)
+        if (text_to_integer(*blocker, &pid))
+            *LIST_ADD(ctx, &session.blockers) = (int)pid;
+    talloc_free(scratch);
+    return session;
+}
+
+Error *catalog_sessions(const TALLOC_CTX *ctx, const Db *db, SessionFacts *facts)
+{
+    Batch *batch = batch_new(ctx, db);
+    const Step *sessions = batch_add(batch, &statement_sessions, PARAMS(OWN_STATEMENT));
+    const Step *prepared = batch_add(batch, &statement_prepared_transactions, NO_PARAMS);
+    const Step *limits = batch_add(batch, &statement_connection_limits, NO_PARAMS);
+    TRY(batch_run(batch));
+
+    *facts = (SessionFacts){0};
+    for (size_t i = 0; i < sessions->rows.count; i++)
+        *LIST_ADD(ctx, &facts->sessions) = read_session(ctx, rows_at(sessions->rows, i), session_literal_style(db));
+    sessions_link(ctx, &facts->sessions);
+    for (size_t i = 0; i < prepared->rows.count; i++) {
+        Row row = rows_at(prepared->rows, i);
+        *LIST_ADD(ctx, &facts->prepared) =
+            (PreparedTransaction){row_text(row, "gid"), row_text(row, "owner"), row_real(row, "age_s")};
+    }
+    for (size_t i = 0; i < limits->rows.count; i++) {
+        Row row = rows_at(limits->rows, i);
+        *LIST_ADD(ctx, &facts->limits) =
+            (ConnectionLimit){row_text(row, "object"), row_text(row, "setting"), row_real(row, "used"),
+                              row_real(row, "idle"), row_real(row, "allowed")};
+    }
+    return NULL;
+}
+
+Error *catalog_sample_load(const TALLOC_CTX *ctx, const Db *db, Load *load)
+{
+    Batch *batch = batch_new(ctx, db);
+    Step *active = batch_add(batch, &statement_active_sessions, PARAMS(OWN_STATEMENT));
+    active->is_frequent = true;
+    TRY(batch_run(batch));
+    for (size_t i = 0; i < active->rows.count; i++)
+        load_add(load, row_text(rows_at(active->rows, i), "wait_event"), row_text(rows_at(active->rows, i), "query"));
+    talloc_free(batch);
+    return NULL;
+}
+
+Error *catalog_maintenance(const TALLOC_CTX *ctx, const Db *db, MaintenanceList *list)
+{
+    Rows rows;
+    TRY(db_fetch(ctx, db, &statement_maintenance_progress, NO_PARAMS, &rows));
+    *list = (MaintenanceList){0};
+    for (size_t i = 0; i < rows.count; i++) {
+        Row row = rows_at(rows, i);
+        *LIST_ADD(ctx, list) =
+            (Maintenance){(int)row_integer(row, "pid"), row_text(row, "command"), row_text(row, "relation"),
+                          row_text(row, "phase"), row_real(row, "done_pct")};
+    }
+    return NULL;
+}
