@@ -6,7 +6,6 @@
 #include "mcp/server.h"
 
 #define META_PREFIX "io.modelcontextprotocol/"
-#define MODERN_VERSION "2026-07-28"
 
 typedef struct {
     int code;
@@ -27,6 +26,8 @@ struct McpMessage {
     InFlight request;
     const char *question; /* modern era: what to ask the user, in place of a result */
     double last_progress;
+    McpVerdict verdict;
+    unsigned lacked_groups;
 };
 
 /* Writes the members of the result, whose object is already open. What it wrote is dropped if it fails. */
@@ -44,14 +45,18 @@ const char *json_as_text(const TALLOC_CTX *ctx, const json_t *value);
 JsonWriter *message_begin(McpMessage *message, int64_t id, const char *method);
 void message_send(const McpMessage *message, JsonWriter *json);
 
+/* era.c: decides the era of a request, and checks what that era requires of its _meta and its headers. */
+const RpcError *choose_era(McpMessage *message, const char *method);
+
 /* lifecycle.c */
-const char *legacy_version(const char *requested); /* NULL if it is none of ours */
 McpClient client_of(const char *version, const json_t *capabilities);
 void write_versions(JsonWriter *json);
 void write_server_info(JsonWriter *json);
 
 /* tools.c */
+const Tool *served_tool(const McpPeer *peer, const char *name);  /* whatever the caller's scopes */
 const Tool *offered_tool(const McpPeer *peer, const char *name); /* NULL if this caller does not have it */
+/* Sets message->lacked_groups if the runner refused it for want of a scope. */
 Outcome run_tool(McpMessage *message, const Tool *tool, json_t *arguments);
 
 /* elicitation.c */

@@ -26,15 +26,20 @@ static const Resource resources[] = {
 /* pg-perf-mcp's users have the performance tools alone, and had the schema resources with them. */
 static const Tool *tool_behind(const McpPeer *peer, const Resource *resource)
 {
-    const Tool *tool = offered_tool(peer, resource->tool);
-    if (tool || !text_starts_with(resource->before, "pg://schema/") || !peer->runner->config->default_tools ||
-        !(peer->groups & TOOLS_DATA))
+    const Tool *tool = served_tool(peer, resource->tool);
+    if (tool || !text_starts_with(resource->before, "pg://schema/") || !peer->runner->config->default_tools)
         return tool;
     TALLOC_CTX *scratch = memory_context(NULL);
     ToolList all = registry_all(scratch);
     registry_find(scratch, &all, resource->tool, &tool);
     talloc_free(scratch);
     return tool;
+}
+
+static bool is_offered(const McpPeer *peer, const Resource *resource)
+{
+    const Tool *tool = tool_behind(peer, resource);
+    return tool && (tool->group & peer->groups);
 }
 
 static const char *address(const TALLOC_CTX *ctx, const Resource *resource)
@@ -54,7 +59,7 @@ static void write_resources(McpMessage *message, JsonWriter *result, bool templa
     write_key(result, templates ? "resourceTemplates" : "resources");
     write_open(result, '[');
     for (const Resource *resource = resources; resource < resources + COUNT_OF(resources); resource++) {
-        if ((resource->argument != NULL) != templates || !tool_behind(message->peer, resource))
+        if ((resource->argument != NULL) != templates || !is_offered(message->peer, resource))
             continue;
         write_open(result, '{');
         write_member(result, templates ? "uriTemplate" : "uri", address(message, resource));
@@ -83,7 +88,7 @@ const char *resource_template_argument(const McpPeer *peer, const char *uri_temp
     TALLOC_CTX *scratch = memory_context(NULL);
     const char *argument = NULL;
     for (const Resource *resource = resources; resource < resources + COUNT_OF(resources); resource++)
-        if (text_equal(address(scratch, resource), canonical(scratch, uri_template)) && tool_behind(peer, resource))
+        if (text_equal(address(scratch, resource), canonical(scratch, uri_template)) && is_offered(peer, resource))
             argument = resource->argument;
     talloc_free(scratch);
     return argument;
@@ -140,6 +145,8 @@ const RpcError *mcp_read_resource(McpMessage *message, JsonWriter *result)
         if (!arguments)
             continue;
         Outcome outcome = run_tool(message, tool, arguments);
+        if (message->lacked_groups)
+            return rpc_error(message, RPC_INSUFFICIENT_SCOPE, "%s", outcome.text);
         if (outcome.error && (outcome.error->kind == ERROR_FAILED || outcome.error->kind == ERROR_USAGE))
             return not_found(message, uri, outcome.text);
         if (outcome.error)

@@ -52,40 +52,6 @@ const char *json_as_text(const TALLOC_CTX *ctx, const json_t *value)
     return buffer_text(&out);
 }
 
-static const RpcError *unsupported_version(McpMessage *message, const char *requested)
-{
-    Buffer data = buffer_new(message);
-    JsonWriter *json = &(JsonWriter){&data};
-    write_open(json, '{');
-    write_key(json, "supported");
-    write_versions(json);
-    write_member(json, "requested", requested);
-    write_close(json, '}');
-    RpcError *error = rpc_error(message, RPC_UNSUPPORTED_VERSION, "Unsupported protocol version.");
-    error->data = buffer_text(&data);
-    return error;
-}
-
-/* The era is a property of each request: server/discover may be followed by initialize on the same stream. */
-static const RpcError *choose_era(McpMessage *message, const char *method)
-{
-    const json_t *meta = json_object_get(message->params, "_meta");
-    const char *version = json_member_text(meta, META_PREFIX "protocolVersion");
-    message->is_modern = (version && !legacy_version(version)) || text_equal(method, "server/discover");
-    if (!message->is_modern) {
-        message->client = session_client(message->peer->session);
-        return NULL;
-    }
-    const json_t *capabilities = json_object_get(meta, META_PREFIX "clientCapabilities");
-    if (!version || !json_is_object(capabilities))
-        return rpc_error(message, RPC_INVALID_PARAMS, "params._meta needs " META_PREFIX "%s.",
-                         version ? "clientCapabilities" : "protocolVersion");
-    if (!text_equal(version, MODERN_VERSION) && !legacy_version(version))
-        return unsupported_version(message, text_clip(message, version, 80));
-    message->client = client_of(MODERN_VERSION, capabilities);
-    return NULL;
-}
-
 static const RpcError *accept_request(McpMessage *message, const char *name)
 {
     if (message->params && !json_is_object(message->params) && !json_is_null(message->params))
@@ -168,6 +134,16 @@ bool mcp_may_block(const McpMessage *message)
     return message->batch.count > 0 || (message->method && (message->method->traits & MAY_BLOCK));
 }
 
+bool mcp_may_send(const McpMessage *message)
+{
+    FOR_EACH (member, &message->batch)
+        if (mcp_may_send(*member))
+            return true;
+    const json_t *token = json_object_get(json_object_get(message->params, "_meta"), "progressToken");
+    bool may_ask = message->client.can_elicit && !message->is_modern;
+    return mcp_may_block(message) && (token || may_ask);
+}
+
 static void open_envelope(JsonWriter *json, const char *id)
 {
     write_open(json, '{');
@@ -234,6 +210,9 @@ static void run_method(McpMessage *message, Buffer *reply)
     if (failure || is_cancelled)
         reply->length = start;
     message->failure = is_cancelled ? NULL : failure;
+    message->verdict = is_cancelled                             ? MCP_CANCELLED
+                       : message->method->run == mcp_initialize ? MCP_INITIALIZED
+                                                                : MCP_ANSWERED;
 }
 
 static void handle_one(McpMessage *message, Buffer *reply)
@@ -259,6 +238,25 @@ void mcp_handle(McpMessage *message, Buffer *reply)
     }
     if (has_replies)
         buffer_add_char(reply, ']');
+}
+
+unsigned mcp_lacked_groups(const McpMessage *message)
+{
+    unsigned groups = message->lacked_groups;
+    FOR_EACH (member, &message->batch)
+        groups |= (*member)->lacked_groups;
+    return groups;
+}
+
+McpVerdict mcp_verdict(const McpMessage *message)
+{
+    if (mcp_lacked_groups(message))
+        return MCP_LACKS_SCOPE;
+    if (message->method || !message->failure)
+        return message->verdict;
+    if (message->failure->code != RPC_METHOD_NOT_FOUND)
+        return MCP_MALFORMED;
+    return message->is_modern ? MCP_NO_SUCH_METHOD : MCP_ANSWERED;
 }
 
 JsonWriter *message_begin(McpMessage *message, int64_t id, const char *method)

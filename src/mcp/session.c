@@ -9,9 +9,12 @@ struct McpSession {
     pthread_cond_t answered;
     McpClient client;
     InFlight *requests;
-    int64_t last_question_id;
     bool is_closed;
 };
+
+/* Counted for the process: over HTTP a session is made anew for each burst of requests, and a late answer must not
+ * meet a later question under the same id. */
+static _Atomic int64_t last_question_id;
 
 static int destroy(McpSession *session)
 {
@@ -80,7 +83,7 @@ void session_cancel_all(McpSession *session)
 int64_t session_open_question(McpSession *session, InFlight *request)
 {
     pthread_mutex_lock(&session->mutex);
-    int64_t id = request->question_id = ++session->last_question_id;
+    int64_t id = request->question_id = ++last_question_id;
     request->answer = CONFIRM_NO;
     pthread_mutex_unlock(&session->mutex);
     return id;

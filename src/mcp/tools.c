@@ -5,12 +5,18 @@
 #include "base/text.h"
 #include "mcp/message.h"
 
-const Tool *offered_tool(const McpPeer *peer, const char *name)
+const Tool *served_tool(const McpPeer *peer, const char *name)
 {
     FOR_EACH (tool, &peer->runner->tools)
-        if (((*tool)->group & peer->groups) && text_equal((*tool)->name, name))
+        if (text_equal((*tool)->name, name))
             return *tool;
     return NULL;
+}
+
+const Tool *offered_tool(const McpPeer *peer, const char *name)
+{
+    const Tool *tool = served_tool(peer, name);
+    return tool && (tool->group & peer->groups) ? tool : NULL;
 }
 
 static const char *schema_type(const Arg *arg)
@@ -123,17 +129,27 @@ static void send_progress(void *context, double done, double total, const char *
     message_send(message, json);
 }
 
-Outcome run_tool(McpMessage *message, const Tool *tool, json_t *arguments)
+static const Caller *caller_of(McpMessage *message)
 {
+    const McpPeer *peer = message->peer;
+    const char *id = message->request.id;
+    const char *traceparent = json_member_text(meta_of(message), "traceparent");
     Caller *caller = NEW(message, Caller);
-    *caller = (Caller){.identity = message->peer->identity,
-                       .request_id = message->request.id,
-                       .traceparent = json_member_text(meta_of(message), "traceparent"),
+    *caller = (Caller){.identity = peer->identity,
+                       .request_id = id[0] == '"' ? text_copy_bytes(caller, id + 1, strlen(id) - 2) : id,
+                       .traceparent = traceparent || !peer->headers ? traceparent : peer->headers->traceparent,
+                       .denied_groups = TOOLS_ALL & ~peer->groups,
                        .cancel = &message->request.cancel,
                        .progress = send_progress,
                        .confirm = elicit_confirmation,
                        .context = message};
-    return runner_call(message, message->peer->runner, tool, arguments, caller);
+    return caller;
+}
+
+Outcome run_tool(McpMessage *message, const Tool *tool, json_t *arguments)
+{
+    message->lacked_groups = tool->group & ~message->peer->groups;
+    return runner_call(message, message->peer->runner, tool, arguments, caller_of(message));
 }
 
 static const RpcError *unknown_tool(McpMessage *message, const char *name)
@@ -154,15 +170,21 @@ const RpcError *mcp_call_tool(McpMessage *message, JsonWriter *result)
 {
     const char *name = json_member_text(message->params, "name");
     json_t *arguments = json_object_get(message->params, "arguments");
+    bool has_object = !arguments || json_is_object(arguments) || json_is_null(arguments);
+    const Tool *tool = served_tool(message->peer, name);
+    if (!tool || !has_object)
+        runner_record_refusal(message, message->peer->runner, name, name && has_object ? "unknown_tool" : "malformed",
+                              caller_of(message));
     if (!name)
         return rpc_error(message, RPC_INVALID_PARAMS, "params.name must name a tool.");
-    if (arguments && !json_is_object(arguments) && !json_is_null(arguments))
+    if (!has_object)
         return rpc_error(message, RPC_INVALID_PARAMS, "params.arguments must be an object.");
-    const Tool *tool = offered_tool(message->peer, name);
     if (!tool)
         return unknown_tool(message, name);
 
     Outcome outcome = run_tool(message, tool, arguments);
+    if (message->lacked_groups)
+        return rpc_error(message, RPC_INSUFFICIENT_SCOPE, "%s", outcome.text);
     if (message->question) {
         write_input_requests(result, message->question);
         return NULL;

@@ -15,6 +15,7 @@ typedef struct {
     const char *request_id;  /* optional */
     const char *traceparent; /* optional */
     bool is_local;           /* a person at this machine's command line: no reply budget, and local files are theirs */
+    unsigned denied_groups;  /* the ToolGroups whose scope this caller lacks */
     CancelSignal *cancel;
     /* Both are optional, and are called from the call's own thread only. */
     void (*progress)(void *context, double done, double total, const char *message);

@@ -67,3 +67,8 @@ Error *registry_select(const TALLOC_CTX *ctx, const char *selection, ToolList *t
             *LIST_ADD(ctx, tools) = *tool;
     return words.count ? NULL : error_new(ctx, ERROR_USAGE, "--tools takes data, performance, all or tool names.");
 }
+
+const char *group_scope(ToolGroup group)
+{
+    return group == TOOLS_DATA ? "pgsounder:data" : "pgsounder:performance";
+}

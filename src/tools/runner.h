@@ -1,9 +1,14 @@
-/* The one way that a tool is run, from any transport: admission, arguments, deadline, the tool, then the printer. */
+/* The one way that a tool is run, from any transport: admission, arguments, deadline, the tool, then the printer.
+ * It alone audits, counts and traces. */
 #pragma once
 
 #include "db/pools.h"
+#include "telemetry/audit.h"
+#include "telemetry/exporter.h"
+#include "telemetry/metrics.h"
 #include "tools/arguments.h"
 #include "tools/caller.h"
+#include "tools/rate_limit.h"
 #include "tools/registry.h"
 
 /* Calls that may be running or waiting for a connection; one more is refused at once. */
@@ -14,6 +19,10 @@ typedef struct {
     ToolList tools; /* those offered */
     Pools *pools;
     atomic_int calls;
+    RateLimiter *rate_limiter;
+    Metrics *metrics;
+    Audit *audit;       /* NULL when off */
+    Exporter *exporter; /* NULL when tracing is off */
 } Runner;
 
 typedef struct {
@@ -24,5 +33,13 @@ typedef struct {
 } Outcome;
 
 Runner *runner_new(const TALLOC_CTX *ctx, const Config *config, ToolList tools);
+/* Opens the audit log, which is `default_audit_log` unless configured, and starts tracing if that is on. */
+Error *runner_start_telemetry(Runner *runner, const char *default_audit_log);
 /* Safe from any number of threads, each with its own `ctx`, which owns the outcome. */
 Outcome runner_call(const TALLOC_CTX *ctx, Runner *runner, const Tool *tool, json_t *arguments, const Caller *caller);
+/* Records a call that named no tool of this server, or was malformed. `name` may be NULL; `reason` is a static label.
+ */
+void runner_record_refusal(const TALLOC_CTX *ctx, Runner *runner, const char *name, const char *reason,
+                           const Caller *caller);
+/* In Prometheus's text format. */
+void runner_write_metrics(Runner *runner, Buffer *out);
