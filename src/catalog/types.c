@@ -40,12 +40,12 @@ static const char *common_name(uint32_t type)
     return NULL;
 }
 
-Error *catalog_type_names(const TALLOC_CTX *ctx, const Db *db, Rows result, TextList *names)
+Error *catalog_type_names(const TALLOC_CTX *ctx, const Db *db, const ResultColumnList *columns, TextList *names)
 {
     TextList uncommon = {0};
     *names = (TextList){0};
-    for (size_t i = 0; i < rows_column_count(result); i++) {
-        uint32_t type = rows_column(result, i).type;
+    for (size_t i = 0; i < columns->count; i++) {
+        uint32_t type = columns->items[i].type;
         *LIST_ADD(ctx, names) = common_name(type);
         if (!names->items[i])
             *LIST_ADD(ctx, &uncommon) = text_format(ctx, "%u", type);

@@ -19,4 +19,4 @@ enum {
 };
 
 /* The type of each column of a result. Asks the server only if one is not a common built-in type. */
-Error *catalog_type_names(const TALLOC_CTX *ctx, const Db *db, Rows result, TextList *names);
+Error *catalog_type_names(const TALLOC_CTX *ctx, const Db *db, const ResultColumnList *columns, TextList *names);

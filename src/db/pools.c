@@ -24,6 +24,7 @@ struct Pool {
     Connection *idle; /* most recently used first */
     Waiter *waiters;
     atomic_int version;
+    _Atomic int64_t avoided_until_ms;
 };
 
 struct Pools {
@@ -107,6 +108,16 @@ PoolUsage pool_usage(Pool *pool)
         usage.waiting++;
     pthread_mutex_unlock(&pool->owner->mutex);
     return usage;
+}
+
+void pool_avoid(Pool *pool, int64_t milliseconds)
+{
+    pool->avoided_until_ms = clock_ms() + milliseconds;
+}
+
+bool pool_is_avoided(const Pool *pool)
+{
+    return clock_ms() < pool->avoided_until_ms;
 }
 
 static bool has_room(const Pool *pool, bool is_urgent)

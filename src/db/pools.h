@@ -16,6 +16,9 @@ Pools *pools_new(const TALLOC_CTX *ctx, const Config *config);
 /* Server 0 is the primary. */
 Pool *pools_find(const Pools *pools, const DatabaseConfig *database, size_t server);
 PoolUsage pool_usage(Pool *pool);
+/* Remembers for a while that this server is best not chosen, where there is a choice. */
+void pool_avoid(Pool *pool, int64_t milliseconds);
+bool pool_is_avoided(const Pool *pool);
 
 /* For db/ alone. Callers are served in order of arrival. A release with NULL gives back the place without a
  * connection. */

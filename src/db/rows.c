@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/log.h"
+#include "base/text.h"
 #include "sql/names.h"
 
 Row rows_at(Rows rows, size_t index)
@@ -13,17 +14,14 @@ Row rows_at(Rows rows, size_t index)
     return (Row){rows.result, (int)index};
 }
 
-size_t rows_column_count(Rows rows)
-{
-    return (size_t)PQnfields(rows.result);
-}
-
-ResultColumn rows_column(Rows rows, size_t column)
+ResultColumnList rows_columns(const TALLOC_CTX *ctx, Rows rows)
 {
     const PGresult *result = rows.result;
-    int at = (int)column;
-    return (ResultColumn){PQfname(result, at), PQftype(result, at), PQfmod(result, at), PQftable(result, at),
-                          PQftablecol(result, at)};
+    ResultColumnList columns = {0};
+    for (int i = 0; i < PQnfields(result); i++)
+        *LIST_ADD(ctx, &columns) = (ResultColumn){text_copy(ctx, PQfname(result, i)), PQftype(result, i),
+                                                  PQfmod(result, i), PQftable(result, i), PQftablecol(result, i)};
+    return columns;
 }
 
 const char *row_value(Row row, size_t column)

@@ -21,9 +21,11 @@ typedef struct {
     int attribute;
 } ResultColumn;
 
+typedef LIST(ResultColumn) ResultColumnList;
+
 Row rows_at(Rows rows, size_t index);
-size_t rows_column_count(Rows rows);
-ResultColumn rows_column(Rows rows, size_t column);
+/* A copy, which outlives the rows. */
+ResultColumnList rows_columns(const TALLOC_CTX *ctx, Rows rows);
 
 /* By position. NULL for SQL's NULL. */
 const char *row_value(Row row, size_t column);

@@ -19,7 +19,7 @@ struct Call {
     PrintOptions print; /* format, offset and the limits of the reply */
     Deadline deadline;
     StatementObserver observer;
-    const Db *db; /* the primary of the chosen database */
+    const Db *db; /* the chosen database: its primary, or see replica.h */
 };
 
 /* The name must be declared. Unset and without a default, these give NULL, 0, false or an empty list. */

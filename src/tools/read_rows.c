@@ -3,10 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/text.h"
 #include "base/utf8.h"
 #include "catalog/types.h"
-#include "sql/secrets.h"
+#include "tools/mask_rows.h"
+#include "tools/redaction.h"
 
 /* The command line has no reply budget, yet a page must fit in memory several times over. */
 enum { MAX_PAGE_BYTES = 4 << 20, MIN_CUT_CHARACTERS = 32 };
@@ -14,13 +14,13 @@ enum { MAX_PAGE_BYTES = 4 << 20, MIN_CUT_CHARACTERS = 32 };
 typedef struct {
     const RowRequest *request;
     Table *table;
-    Rows shape;     /* the columns, if they are not those of the rows received */
+    ResultColumnList columns;
     bool is_cut;    /* values arrive as "length:text" */
     size_t to_skip; /* EXPLAIN and SHOW cannot be given an OFFSET */
     size_t max_bytes;
     size_t bytes;
     Cell *cells;
-    uint32_t *types;
+    Redaction *redaction;
 } Reader;
 
 Cell cell_of_type(uint32_t type, const char *text, size_t length)
@@ -48,17 +48,15 @@ Cell cell_of_type(uint32_t type, const char *text, size_t length)
     }
 }
 
-static void take_columns(Reader *reader, Rows shape)
+static void take_columns(Reader *reader, Rows rows)
 {
+    if (reader->cells)
+        return;
     Table *table = reader->table;
-    size_t count = rows_column_count(shape);
-    reader->cells = NEW_ARRAY(table, Cell, count);
-    reader->types = NEW_ARRAY(table, uint32_t, count);
-    for (size_t i = 0; i < count; i++) {
-        ResultColumn column = rows_column(shape, i);
-        *LIST_ADD(table, &table->columns) = text_copy(table, column.name);
-        reader->types[i] = column.type;
-    }
+    reader->columns = rows_columns(table, rows);
+    reader->cells = NEW_ARRAY(table, Cell, reader->columns.count);
+    FOR_EACH (column, &reader->columns)
+        *LIST_ADD(table, &table->columns) = column->name;
 }
 
 static Cell read_cell(const Reader *reader, Row row, size_t column)
@@ -80,33 +78,15 @@ static Cell read_cell(const Reader *reader, Row row, size_t column)
         length = utf8_prefix(text, length, reader->max_bytes);
     }
     if (!full_length)
-        return cell_of_type(reader->types[column], text, length);
+        return cell_of_type(reader->columns.items[column].type, text, length);
     return (Cell){.text = text, .length = (uint32_t)length, .full_length = (uint32_t)full_length, .kind = CELL_TEXT};
-}
-
-/* In a listing of settings, the row of one that can hold a password shows its name alone. */
-static void hide_passwords(const Reader *reader)
-{
-    size_t count = reader->table->columns.count;
-    bool is_secret_row = false;
-    for (size_t i = 0; i < count; i++)
-        is_secret_row |= secret_setting(reader->cells[i].text);
-    for (Cell *cell = reader->cells; cell < reader->cells + count; cell++) {
-        if ((cell->kind != CELL_TEXT && cell->kind != CELL_JSON) || !cell->length || secret_setting(cell->text))
-            continue;
-        const char *text = text_copy_bytes(reader->cells, cell->text, cell->length);
-        const char *masked = is_secret_row ? "<redacted>" : secret_mask_passwords(reader->cells, text);
-        if (masked != text)
-            *cell = cell_text(masked);
-    }
 }
 
 static bool receive_row(void *context, Row row)
 {
     Reader *reader = context;
     Table *table = reader->table;
-    if (!reader->cells)
-        take_columns(reader, reader->is_cut ? reader->shape : (Rows){row.result});
+    take_columns(reader, (Rows){row.result});
     if (reader->to_skip > 0) {
         reader->to_skip--;
         return true;
@@ -119,8 +99,6 @@ static bool receive_row(void *context, Row row)
         reader->cells[i] = read_cell(reader, row, i);
         reader->bytes += reader->cells[i].length + 1;
     }
-    if (guarded_may_show_passwords(reader->request->sql))
-        hide_passwords(reader);
     table_add_cells(table, reader->cells, table->columns.count);
     return true;
 }
@@ -130,19 +108,7 @@ static Error *stream(Reader *reader, Batch *batch, Step *step)
     step->on_row = receive_row;
     step->context = reader;
     TRY(batch_run(batch));
-    if (!reader->is_cut)
-        reader->shape = step->rows;
-    if (!reader->cells)
-        take_columns(reader, reader->shape);
-    return NULL;
-}
-
-static Error *describe(Reader *reader, const Db *db)
-{
-    Batch *batch = batch_new(reader->table, db);
-    const Step *step = batch_add_page(batch, reader->request->sql, reader->request->params, 0, 0);
-    TRY(batch_run(batch));
-    reader->shape = step->rows;
+    take_columns(reader, step->rows);
     return NULL;
 }
 
@@ -151,12 +117,15 @@ static Error *read_cut(Reader *reader, const Db *db)
 {
     const RowRequest *request = reader->request;
     Table *table = reader->table;
+    if (!reader->cells) {
+        Batch *batch = batch_new(table, db);
+        TRY(stream(reader, batch, batch_add_page(batch, request->sql, request->params, 0, 0)));
+    }
     table->cells.count = table->row_count = reader->bytes = 0;
     table->has_more = false;
-    TRY(describe(reader, db));
-
     reader->is_cut = true;
-    size_t count = rows_column_count(reader->shape);
+
+    size_t count = reader->columns.count;
     size_t characters = MAX(MIN(reader->max_bytes, MAX_PAGE_BYTES / 4 / MAX(count, 1)), MIN_CUT_CHARACTERS);
     Batch *batch = batch_new(table, db);
     return stream(reader, batch,
@@ -164,24 +133,32 @@ static Error *read_cut(Reader *reader, const Db *db)
                                      characters));
 }
 
+static Error *read_page(Reader *reader, const Db *db)
+{
+    const RowRequest *request = reader->request;
+    Batch *batch = batch_new(reader->table, db);
+    reader->redaction = redaction_begin(batch, db, request->sql, request->params);
+    if (guarded_kind(request->sql) != READ_ROWS) {
+        reader->to_skip = request->offset;
+        return stream(reader, batch, batch_add_guarded(batch, request->sql, request->params));
+    }
+    Error *error = stream(reader, batch,
+                          batch_add_page(batch, request->sql, request->params, request->offset, request->limit + 1));
+    return error_is_oversized_row(error) ? read_cut(reader, db) : error;
+}
+
 Error *read_rows(const Db *db, const RowRequest *request, Table *table)
 {
     Reader reader = {.request = request, .table = table, .max_bytes = MIN(request->max_bytes, MAX_PAGE_BYTES)};
     table->is_page = true;
-    Batch *batch = batch_new(table, db);
-    Step *step;
-    if (guarded_kind(request->sql) == READ_ROWS) {
-        step = batch_add_page(batch, request->sql, request->params, request->offset, request->limit + 1);
-    } else {
-        step = batch_add_guarded(batch, request->sql, request->params);
-        reader.to_skip = request->offset;
+    Error *error = read_page(&reader, db);
+    const bool *is_secret = NULL;
+    if (!error && table->row_count > 0)
+        error = redaction_of_result(reader.redaction, &reader.columns, &is_secret);
+    if (error) {
+        table->cells.count = table->row_count = 0;
+        return redaction_of_error(reader.redaction, error);
     }
-    Error *error = stream(&reader, batch, step);
-    TRY(error_is_oversized_row(error) ? read_cut(&reader, db) : error);
-    if (!request->wants_types)
-        return NULL;
-    /* A result that was cancelled half-way never delivered its closing description. */
-    if (!reader.shape.result && guarded_kind(request->sql) == READ_ROWS)
-        TRY(describe(&reader, db));
-    return catalog_type_names(table, db, reader.shape, &table->types);
+    mask_rows(table, is_secret, request->sql, db->settings);
+    return request->wants_types ? catalog_type_names(table, db, &reader.columns, &table->types) : NULL;
 }

@@ -5,6 +5,7 @@
 #include "telemetry/trace.h"
 #include "tools/audited_arguments.h"
 #include "tools/call.h"
+#include "tools/replica.h"
 
 Runner *runner_new(const TALLOC_CTX *ctx, const Config *config, ToolList tools)
 {
@@ -39,6 +40,14 @@ static Call *new_call(const TALLOC_CTX *ctx, const Runner *runner, const Tool *t
     return call;
 }
 
+static bool asks_for_primary(const Call *call)
+{
+    FOR_EACH (value, &call->arguments)
+        if (text_equal(value->arg->name, "primary"))
+            return value->flag;
+    return false;
+}
+
 static Error *prepare(Call *call, json_t *arguments)
 {
     ArgList args = tool_args(call, call->tool, call->caller->is_local);
@@ -49,7 +58,12 @@ static Error *prepare(Call *call, json_t *arguments)
         .row_limit = call->settings->row_limit,
         .max_bytes = call->caller->is_local ? SIZE_MAX : call->settings->max_response_bytes,
     };
-    return call->tool->database_use == USES_ONE_DATABASE ? call_choose_database(call) : NULL;
+    if (call->tool->database_use != USES_ONE_DATABASE)
+        return NULL;
+    TRY(call_choose_database(call));
+    if (call->tool->prefers_replica && !asks_for_primary(call))
+        call_prefer_replica(call);
+    return NULL;
 }
 
 static Error *run(Call *call, json_t *arguments, Buffer *out)

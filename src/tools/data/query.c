@@ -47,5 +47,6 @@ const Tool tool_query = {
                           {"limit", ARG_INTEGER, "Rows to return", .minimum = 1},
                           {"primary", ARG_BOOL, "Skip the replicas"},
                           {0}},
+    .prefers_replica = true,
     .run = run,
 };

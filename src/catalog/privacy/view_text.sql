@@ -1,0 +1,1 @@
+SELECT pg_get_viewdef($1::oid) AS definition
