@@ -2,14 +2,11 @@
 
 #include <signal.h>
 
-/* Room for the deepest nesting that the parsers accept; macOS would give 512 kB. Untouched pages cost nothing. */
-enum { STACK_BYTES = 4 << 20 };
-
 bool thread_start(pthread_t *thread, void *(*function)(void *), void *argument)
 {
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, STACK_BYTES);
+    pthread_attr_setstacksize(&attributes, THREAD_STACK_BYTES);
     pthread_attr_setdetachstate(&attributes, thread ? PTHREAD_CREATE_JOINABLE : PTHREAD_CREATE_DETACHED);
 
     sigset_t blocked;

@@ -176,6 +176,11 @@ void mcp_write_failure(Buffer *reply, int code, const char *text)
     write_error(reply, NULL, &(RpcError){code, text});
 }
 
+void mcp_write_interrupted(const McpMessage *message, Buffer *reply, const char *text)
+{
+    write_error(reply, message->request.id, &(RpcError){RPC_INTERNAL_ERROR, text});
+}
+
 static void write_modern_members(const McpMessage *message, JsonWriter *json)
 {
     write_member(json, "resultType", message->question ? "input_required" : "complete");

@@ -67,6 +67,8 @@ typedef enum {
 McpVerdict mcp_verdict(const McpMessage *message);
 /* The ToolGroups that it asked for and the caller does not have. */
 unsigned mcp_lacked_groups(const McpMessage *message);
+/* An error in place of the silence of a request that the server, and not its client, has cancelled. */
+void mcp_write_interrupted(const McpMessage *message, Buffer *reply, const char *text);
 /* The reply to something that could not be taken as a message at all. */
 void mcp_write_failure(Buffer *reply, int code, const char *text);
 /* The same date as a static string, or NULL if it is no legacy version of ours. */
