@@ -20,9 +20,11 @@ WITH RECURSIVE reached(oid, named) AS (
                                       aggmfinalfn]::oid[])
                   FROM pg_aggregate WHERE aggfnoid = caller.oid
                   UNION ALL
-                  -- Strings and comments are searched too: dynamic SQL is a string.
+                  -- Strings and comments are searched too: dynamic SQL is a string. Dollar quotes, and the
+                  -- schema before a table's name, are taken out first.
                   SELECT p.oid
-                  FROM (SELECT regexp_replace(pg_get_functiondef(caller.oid), '\m(from|join)\s+(\w+|"[^"]+")\.', ' ', 'gi')
+                  FROM (SELECT regexp_replace(pg_get_functiondef(caller.oid),
+                                              '\$\w*\$|\m(from|join)\s+(\w+|"[^"]+")\.', ' ', 'gi')
                         WHERE caller.readable AND caller.prokind <> 'a' OFFSET 0) source(text),
                        LATERAL (SELECT lower(m[1] COLLATE "C"), true
                                 FROM regexp_matches(source.text, '([\w$]+)"?\s*(?:\(|/\*|--)', 'g') m

@@ -1,5 +1,6 @@
 #include "mcp/server.h"
 
+#include <math.h>
 #include <stdarg.h>
 #include <stdlib.h>
 
@@ -45,6 +46,9 @@ const char *json_as_text(const TALLOC_CTX *ctx, const json_t *value)
 {
     if (json_is_integer(value))
         return text_format(ctx, "%" JSON_INTEGER_FORMAT, json_integer_value(value));
+    /* One integer past 64 bits makes reals of all the numbers in a message. */
+    if (json_is_real(value) && json_real_value(value) == floor(json_real_value(value)))
+        return text_format(ctx, "%.0f", json_real_value(value));
     if (!json_is_string(value))
         return NULL;
     Buffer out = buffer_new(ctx);

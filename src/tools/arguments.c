@@ -87,6 +87,9 @@ static Error *as_text(const TALLOC_CTX *ctx, const Arg *arg, const json_t *json,
         if (strlen(*text) != json_string_length(json))
             return error_rejected(ctx, "unreadable", "Refused: argument %s holds a NUL byte.", arg->name);
     } else if (json_is_real(json)) {
+        if (arg->type != ARG_INTEGER && arg->type != ARG_NUMBER && fabs(json_real_value(json)) > max_exact_integer)
+            return error_new(ctx, ERROR_USAGE, "Argument %s has a number too large to stay exact: send it as a string.",
+                             arg->name);
         *text = real_as_text(ctx, json_real_value(json));
     } else {
         char *dumped = memory_checked(json_dumps(json, JSON_ENCODE_ANY | JSON_COMPACT));

@@ -41,6 +41,7 @@ test("parameters are bound as values", async () => {
   const params = ["'; DROP TABLE x", 7, null, true, { a: 1 }, 0.1];
   assert.deepEqual(await rowsOf({ sql, params }), [params]);
   assert.deepEqual(await rowsOf({ sql: "SELECT $1::int + $2", params: "[1, \"2\"]" }), [[3]]);
+  assert.match(await tools.error("query", { sql: "SELECT $1::numeric", params: [1e20] }), /as a string/);
   assert.match(await tools.error("query", { sql: "SELECT $2::int", params: [1] }), /takes 2 parameters.* has 1/);
 });
 
