@@ -16,7 +16,7 @@ include(cmake/Statements.cmake)
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET libpq>=14 talloc jansson libcrypto)
+pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET libpq>=14 talloc jansson libcrypto libxxhash)
 pkg_check_modules(TOML REQUIRED tomlplusplus>=3)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c src/*.cpp)
