@@ -7,6 +7,9 @@ TOOL(list_databases)
 TOOL(query)
 
 /* Profiles */
+TOOL(analyze)
+TOOL(anomalies)
+TOOL(trend)
 
 /* Diagnosis */
 TOOL(top_slow_queries)

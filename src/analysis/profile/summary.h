@@ -1,0 +1,22 @@
+/* A profile as a row of analyze's table. */
+#pragma once
+
+#include "analysis/profile/profile.h"
+#include "report/report.h"
+
+/* What only the server can tell of a column, as text; any may be NULL. */
+typedef struct {
+    Value least;
+    Value greatest;
+    const char *mean;
+    const char *detail;
+} ServerSummary;
+
+typedef struct {
+    Table *columns;
+    Table *histograms;
+    bool has_sketches;
+} Summaries;
+
+Summaries summaries_new(Report *report);
+void summaries_add(Summaries *summaries, const Profile *profile, const ServerSummary *server, bool is_sample);

@@ -1,0 +1,258 @@
+/* anomalies: what looks wrong in the rows of one table, or of all. */
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "analysis/relationships.h"
+#include "base/text.h"
+#include "catalog/profile/counts.h"
+#include "catalog/schema.h"
+#include "tools/profiling.h"
+
+/* The rest of the time is for counting what the profiles suspect. */
+static const double PROFILE_TIME_SHARE = 0.6;
+enum { MAX_NAMED = 20 };
+
+typedef struct {
+    Profiler profiler;
+    Report *report;
+    Schema schema;
+    RelationshipList relationships; /* by the oid of `from` */
+} Search;
+
+static const char *some_of(const TALLOC_CTX *ctx, TextList names)
+{
+    size_t more = names.count - MIN(names.count, MAX_NAMED);
+    names.count -= more;
+    return text_format(ctx, "%s%s", text_join(ctx, &names, "; "), more ? text_format(ctx, " and %zu more", more) : "");
+}
+
+static int by_referring_table(const void *a, const void *b)
+{
+    const Relationship *first = a;
+    const Relationship *second = b;
+    return (first->from->name.oid > second->from->name.oid) - (first->from->name.oid < second->from->name.oid);
+}
+
+static RelationshipList relationships_from(const Search *search, const Relation *relation)
+{
+    const RelationshipList *all = &search->relationships;
+    Relationship *first =
+        all->count ? bsearch(&(Relationship){relation}, all->items, all->count, sizeof *all->items, by_referring_table)
+                   : NULL;
+    RelationshipList found = {0};
+    while (first && first > all->items && first[-1].from->name.oid == relation->name.oid)
+        first--;
+    for (found.items = first; first && first < all->items + all->count && first->from->name.oid == relation->name.oid;
+         first++)
+        found.count++;
+    return found;
+}
+
+static bool may_read(const Relation *relation, const TextList *names)
+{
+    FOR_EACH (name, names) {
+        const Column *column = relation_column(relation, *name);
+        if (!column || !column->is_readable)
+            return false;
+    }
+    return true;
+}
+
+static KeyStanding standing_of(const Relationship *relationship)
+{
+    if (!relationship->key)
+        return KEY_INFERRED;
+    if (!relationship->key->is_validated)
+        return KEY_NOT_VALID;
+    return relationship->is_enforced ? KEY_VALID : KEY_ON_PARTITIONS;
+}
+
+static void follow_keys(Search *search, Subject *subject, Checks *checks)
+{
+    RelationshipList keys = relationships_from(search, subject->relation);
+    FOR_EACH (key, &keys) {
+        FOR_EACH (column, &subject->columns)
+            column->is_reference |= text_list_has(&key->from_columns, column->name);
+        /* Rows of the parent that this role cannot see would look like missing ones. */
+        const Relation *parent = schema_relation(&search->schema, key->to.oid);
+        bool sees_parent = parent && !parent->hides_rows && (parent->is_readable || may_read(parent, &key->to_columns));
+        if (sees_parent && may_read(subject->relation, &key->from_columns))
+            checks_suspect_orphans(
+                checks, &(Reference){key->from_columns, key->to.qualified, key->to_columns, standing_of(key)});
+        else if (!key->is_enforced)
+            report_note(search->report, "References to %s were not checked: the role cannot see all of their keys.",
+                        key->to.qualified);
+    }
+}
+
+/* The first rows of a view stand for it. Those of a table are not the same each time, so its counts take in all. */
+static void choose_examined(const Subject *subject, Examined *examined)
+{
+    const Source *source = &subject->source;
+    RelationKind kind = subject->relation->name.kind;
+    bool is_first_rows = subject->scan.hit_limit && (kind == RELATION_VIEW || kind == RELATION_FOREIGN);
+    examined->is_sample = is_first_rows || *source->sampling;
+    examined->is_partly_profiled = subject->was_cut_short || (subject->scan.hit_limit && !is_first_rows);
+    examined->from = text_format(subject, "%s%s", source->table, source->sampling);
+    examined->from_t = text_format(subject, "%s t%s", source->table, source->sampling);
+    if (is_first_rows)
+        examined->from = examined->from_t = text_format(subject, "(SELECT %s FROM %s LIMIT %" PRId64 ") t",
+                                                        examined->shown, source->table, source->limit);
+}
+
+static Error *suspect_columns(Search *search, Subject *subject, Examined *examined, Checks *checks)
+{
+    const Db *db = profiler_db(subject, &search->profiler, PROFILE_TIME_SHARE);
+    subject->seeks_anomalies = true;
+    while (subject->columns_done < subject->columns.count && !subject->was_cut_short) {
+        Error *error = subject_read(subject, db);
+        if (error && error->kind == ERROR_TIMEOUT && subject->columns_done > 0)
+            break;
+        TRY(error);
+        choose_examined(subject, examined);
+        FOR_EACH (profile, &subject->scan.profiles)
+            checks_suspect_column(checks, *profile);
+    }
+    const char *left = subject_columns_left(subject);
+    if (examined->is_partly_profiled)
+        report_note(search->report, "%s: only what shows in the first %s rows was looked for%s.", examined->table,
+                    text_count(subject, (double)subject->scan.rows),
+                    subject->was_cut_short ? ", since time ran out. Use mode sample, or raise query_timeout" : "");
+    if (left)
+        report_note(search->report, "%s: time ran out before these columns: %s.", examined->table, left);
+    return NULL;
+}
+
+static Error *confirm(Search *search, Checks *checks)
+{
+    int64_t rows = 0;
+    Error *error = catalog_count_checks(profiler_db(checks, &search->profiler, 1), checks, &rows);
+    if (error && error->kind != ERROR_TIMEOUT && error->kind != ERROR_SQL)
+        return error;
+    checks_report(checks, rows, search->report);
+    TextList open = {0};
+    FOR_EACH (check, &checks->list)
+        if (check->count < 0)
+            *LIST_ADD(checks, &open) = text_format(checks, "%s %s", check->code, check->object);
+    if (error && open.count)
+        report_note(search->report, "Not checked, since %s: %s.",
+                    error->kind == ERROR_TIMEOUT ? "time ran out"
+                                                 : text_format(checks, "the query failed (%s)", error->sqlstate),
+                    some_of(checks, open));
+    return NULL;
+}
+
+static Error *examine(const TALLOC_CTX *ctx, Search *search, const Relation *relation, bool *is_sample)
+{
+    Subject *subject;
+    TRY(subject_open(ctx, &search->profiler, relation, &NO_PARAMS, &subject));
+    Examined examined = {relation->name.qualified, .shown = readable_columns(ctx, relation),
+                         .now = search->profiler.server.now};
+    Checks *checks = checks_new(ctx, &examined);
+    follow_keys(search, subject, checks);
+    checks_suspect_time_order(checks, &subject->columns);
+    TRY(suspect_columns(search, subject, &examined, checks));
+    *is_sample = examined.is_sample;
+    search->profiler.activity = text_format(search->report, "Checking %s", examined.table);
+    profiler_progress(&search->profiler, 1);
+    return subject->columns.count && (subject->scan.rows || subject_columns_left(subject)) ? confirm(search, checks)
+                                                                                           : NULL;
+}
+
+static int smallest_first(const void *a, const void *b)
+{
+    const Relation *first = *(const Relation *const *)a;
+    const Relation *second = *(const Relation *const *)b;
+    if (first->heap_bytes != second->heap_bytes)
+        return first->heap_bytes < second->heap_bytes ? -1 : 1;
+    return strcmp(first->name.qualified, second->name.qualified);
+}
+
+/* A view would repeat the faults of its tables. One table that fails does not lose the others. */
+static Error *examine_all(Call *call, Search *search)
+{
+    RelationList tables = {0};
+    const char *schema = call->db->database->schema;
+    FOR_EACH (relation, &search->schema.relations) {
+        const RelationName *name = &(*relation)->name;
+        if ((name->kind == RELATION_TABLE || name->kind == RELATION_PARTITIONED) &&
+            (!schema || text_equal(schema, name->schema)))
+            *LIST_ADD(call, &tables) = *relation;
+    }
+    LIST_SORT(&tables, smallest_first);
+    TextList sampled = {0};
+    TextList failed = {0};
+    TextList late = {0};
+    FOR_EACH (table, &tables) {
+        const char *name = (*table)->name.qualified;
+        TALLOC_CTX *ctx = memory_context(call);
+        bool is_sample = false;
+        Error *error = late.count ? NULL : examine(ctx, search, *table, &is_sample);
+        if (late.count || (error && error->kind == ERROR_TIMEOUT))
+            *LIST_ADD(call, &late) = name;
+        else if (error && (error->kind == ERROR_CANCELLED || error->kind == ERROR_CONNECTION))
+            return error;
+        else if (error)
+            *LIST_ADD(call, &failed) = text_format(call, "%s (%s)", name, error->message);
+        else if (is_sample)
+            *LIST_ADD(call, &sampled) = name;
+        talloc_free(ctx);
+    }
+    if (sampled.count)
+        report_note(search->report, "Only a sample was checked of %s.", some_of(call, sampled));
+    if (failed.count)
+        report_note(search->report, "Not checked: %s.", some_of(call, failed));
+    if (late.count)
+        report_note(search->report, "Time ran out before these tables; ask for each, or use mode sample: %s.",
+                    some_of(call, late));
+    report_fact(search->report, "tables_checked",
+                cell_integer(call, (int64_t)(tables.count - failed.count - late.count)));
+    return NULL;
+}
+
+static Error *examine_one(Call *call, Search *search, const RelationName *name)
+{
+    Relation *relation = schema_relation(&search->schema, name->oid);
+    /* A partition, or a relation of the system, is not among those that the schema lists. */
+    if (!relation || relation->parent) {
+        TRY(catalog_relation(call, call->db, name->oid, SCHEMA_COLUMNS | SCHEMA_INDEXES | SCHEMA_CONSTRAINTS, &relation,
+                             NULL));
+        search->relationships = relationships_declared(call, relation);
+    }
+    bool is_sample = false;
+    TRY(examine(call, search, relation, &is_sample));
+    if (is_sample)
+        report_note(
+            search->report,
+            "Only a sample was checked: counts and sql are those of the sample, and rare faults may be missed.");
+    report_fact(search->report, "tables_checked", cell_integer(call, 1));
+    report_fact(search->report, "sampled", cell_bool(is_sample));
+    return NULL;
+}
+
+static Error *run(Call *call, Report *report)
+{
+    RelationName name;
+    Search search = {.report = report};
+    /* Every schema, since a key may lead to any table. */
+    SchemaRequest request = {SCHEMA_COLUMNS | SCHEMA_INDEXES | SCHEMA_CONSTRAINTS, .ignores_configured_schema = true};
+    TRY(call_table(call, "table", &name));
+    TRY(catalog_schema(call, call->db, &request, &search.schema));
+    TRY(profiler_start(call, &search.profiler));
+    search.relationships = relationships_of_schema(call, &search.schema);
+    LIST_SORT(&search.relationships, by_referring_table);
+    TRY(name.oid ? examine_one(call, &search, &name) : examine_all(call, &search));
+    if (!report->findings.count)
+        report_note(report, "No anomalies found.");
+    return NULL;
+}
+
+const Tool tool_anomalies = {
+    .name = "anomalies",
+    .group = TOOLS_DATA,
+    .description =
+        "Find bad data (orphans, duplicates, outliers, odd dates, spellings, stand-ins), each with SQL for its rows.",
+    .args = (const Arg[]){{"table", ARG_TABLE, "Default: every table"}, PROFILE_MODE_ARG, {0}},
+    .run = run,
+};
