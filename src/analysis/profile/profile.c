@@ -83,7 +83,7 @@ static void add_json(Profile *profile, Value value)
     profile->json_arrays += value.length && value.bytes[at] == '[';
 }
 
-void profile_add(Profile *profile, Value value)
+static void add_value(Profile *profile, Value value)
 {
     if (!value.bytes) {
         profile->nulls++;
@@ -91,7 +91,7 @@ void profile_add(Profile *profile, Value value)
     }
     ValueKind kind = profile->kind;
     profile->values++;
-    bool is_new = tally_add(profile->tally, value_hash(kind, value), value);
+    bool is_new = tally_add(profile->tally, profile->hash, value);
     if (is_new && profile->column->ordering == ORDER_HERE) {
         keep_if_beyond(profile, &profile->least, value, -1);
         keep_if_beyond(profile, &profile->greatest, value, 1);
@@ -102,6 +102,18 @@ void profile_add(Profile *profile, Value value)
         add_text(profile, value, is_new);
     else if (kind == VALUE_JSON)
         add_json(profile, value);
+}
+
+void profiles_add_row(Profile *const *profiles, const Value *values, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        profiles[i]->hash = values[i].bytes ? value_hash(profiles[i]->kind, values[i]) : 0;
+        tally_prefetch_slot(profiles[i]->tally, profiles[i]->hash);
+    }
+    for (size_t i = 0; i < count; i++)
+        tally_prefetch_entry(profiles[i]->tally, profiles[i]->hash);
+    for (size_t i = 0; i < count; i++)
+        add_value(profiles[i], values[i]);
 }
 
 /* Neighbours of one size can share a double, so the order of big numbers is settled by their own digits. */

@@ -30,6 +30,7 @@ typedef struct {
     int64_t nulls;
     int64_t values;
     Tally *tally;
+    uint64_t hash; /* of the value on its way in */
     Buffer least;
     Buffer greatest;
 
@@ -57,8 +58,8 @@ typedef struct {
 /* The most that the profile of so many rows can take. */
 size_t profile_max_bytes(const ProfileColumn *column, int64_t rows);
 Profile *profile_new(const TALLOC_CTX *ctx, const ProfileColumn *column, bool seeks_anomalies);
-/* `value.bytes` is NULL for SQL's NULL. */
-void profile_add(Profile *profile, Value value);
+/* A value for each profile, whose `bytes` are NULL for SQL's NULL. */
+void profiles_add_row(Profile *const *profiles, const Value *values, size_t count);
 void profile_finish(Profile *profile);
 
 /* Among the values that are not NULL. */

@@ -7,16 +7,45 @@ enum { SKETCH_ENTRIES = 16384, KEPT_ENTRIES = SKETCH_ENTRIES / 2, FIRST_SLOTS = 
 /* 65,536 registers give a standard error of 0.4%. */
 enum { REGISTER_BITS = 16, REGISTER_COUNT = 1 << REGISTER_BITS };
 enum { ROWS_PER_MISSED_ROW = 50 };
+enum { POSITION_MASK = (1 << 17) - 1 };
 
 _Static_assert(TALLY_EXACT_VALUES *TALLY_KEPT_BYTES < 1 << 24, "TallyEntry.offset is too narrow");
 
+_Static_assert((int)TALLY_EXACT_VALUES < (int)POSITION_MASK, "a slot is too narrow");
+
+static uint32_t tag_of(uint64_t hash)
+{
+    return (uint32_t)(hash >> 16) & ~(uint32_t)POSITION_MASK;
+}
+
+static TallyEntry *entry_in(const Tally *tally, uint32_t slot)
+{
+    return &tally->entries.items[(slot & POSITION_MASK) - 1];
+}
+
+/* The slot that holds the value, or the free one that would. */
 static uint32_t *slot_for(const Tally *tally, uint64_t hash)
 {
     size_t mask = tally->slot_count - 1;
-    size_t at = hash & mask;
-    while (tally->slots[at] && tally->entries.items[tally->slots[at] - 1].hash != hash)
-        at = (at + 1) & mask;
-    return &tally->slots[at];
+    for (size_t at = hash & mask;; at = (at + 1) & mask) {
+        uint32_t slot = tally->slots[at];
+        if (!slot || ((slot ^ tag_of(hash)) <= POSITION_MASK && entry_in(tally, slot)->hash == hash))
+            return &tally->slots[at];
+    }
+}
+
+void tally_prefetch_slot(const Tally *tally, uint64_t hash)
+{
+    __builtin_prefetch(&tally->slots[hash & (tally->slot_count - 1)]);
+    if (tally->registers)
+        __builtin_prefetch(&tally->registers[hash >> (64 - REGISTER_BITS)]);
+}
+
+void tally_prefetch_entry(const Tally *tally, uint64_t hash)
+{
+    uint32_t slot = tally->slots[hash & (tally->slot_count - 1)];
+    if (slot && (slot ^ tag_of(hash)) <= POSITION_MASK)
+        __builtin_prefetch(entry_in(tally, slot));
 }
 
 static void index_entries(Tally *tally, size_t slot_count)
@@ -25,7 +54,7 @@ static void index_entries(Tally *tally, size_t slot_count)
     tally->slots = NEW_ARRAY(tally, uint32_t, slot_count);
     tally->slot_count = slot_count;
     for (size_t i = 0; i < tally->entries.count; i++)
-        *slot_for(tally, tally->entries.items[i].hash) = (uint32_t)i + 1;
+        *slot_for(tally, tally->entries.items[i].hash) = tag_of(tally->entries.items[i].hash) | (uint32_t)(i + 1);
 }
 
 Tally *tally_new(const TALLOC_CTX *ctx)
@@ -81,7 +110,7 @@ bool tally_add(Tally *tally, uint64_t hash, Value value)
 {
     uint32_t *slot = slot_for(tally, hash);
     if (*slot) {
-        tally->entries.items[*slot - 1].count++;
+        entry_in(tally, *slot)->count++;
         return false;
     }
     if (tally->entries.count == (tally->registers ? SKETCH_ENTRIES : TALLY_EXACT_VALUES)) {
@@ -97,7 +126,7 @@ bool tally_add(Tally *tally, uint64_t hash, Value value)
     *LIST_ADD(tally, &tally->entries) =
         (TallyEntry){hash, 1, tally->floor, tally->bytes.length & 0xffffff, length & 0x7f, length < value.length};
     buffer_add_bytes(&tally->bytes, value.bytes, length);
-    *slot = (uint32_t)tally->entries.count;
+    *slot = tag_of(hash) | (uint32_t)tally->entries.count;
     return true;
 }
 

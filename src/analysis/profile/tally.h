@@ -20,7 +20,7 @@ typedef struct {
 typedef struct {
     LIST(TallyEntry) entries;
     Buffer bytes;
-    uint32_t *slots; /* open addressing; an entry's position plus one */
+    uint32_t *slots; /* open addressing; an entry's position plus one, under some bits of its hash */
     size_t slot_count;
     uint32_t floor;     /* no value outside `entries` occurred more often */
     uint8_t *registers; /* NULL while exact */
@@ -29,6 +29,11 @@ typedef struct {
 Tally *tally_new(const TALLOC_CTX *ctx);
 /* True if the tally did not hold the value: at its first occurrence, and again whenever it has been forgotten. */
 bool tally_add(Tally *tally, uint64_t hash, Value value);
+
+/* Hints that a value is coming. Large tallies miss the processor's cache twice for each value, first for the slot and
+ * then for the entry; with the hints, the misses of a row's columns overlap. */
+void tally_prefetch_slot(const Tally *tally, uint64_t hash);
+void tally_prefetch_entry(const Tally *tally, uint64_t hash);
 
 bool tally_is_exact(const Tally *tally);
 double tally_distinct(const Tally *tally);

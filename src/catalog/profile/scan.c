@@ -60,7 +60,8 @@ static bool receive_row(void *context, Row row)
         return true;
     }
     for (size_t i = 0; i < scan->profiles.count; i++)
-        profile_add(scan->profiles.items[i], (Value){row_value(row, i), row_value_length(row, i)});
+        scan->row[i] = (Value){row_value(row, i), row_value_length(row, i)};
+    profiles_add_row(scan->profiles.items, scan->row, scan->profiles.count);
     if (++scan->rows % ROWS_PER_PROGRESS == 0)
         scan->on_progress(scan->context, ROWS_PER_PROGRESS);
     return true;
@@ -75,6 +76,7 @@ Error *catalog_scan(const TALLOC_CTX *ctx, const Db *db, Scan *scan)
     batch_set(batch, "synchronize_seqscans", "off");
     Step *step;
     TRY(batch_add_composed(batch, scan_sql(batch, scan), &step));
+    scan->row = NEW_ARRAY(batch, Value, scan->profiles.count);
     step->is_binary = true;
     step->on_row = receive_row;
     step->context = scan;

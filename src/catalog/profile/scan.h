@@ -11,6 +11,7 @@ typedef struct {
     void (*on_progress)(void *context, int64_t new_rows);
     void *context;
 
+    Value *row;
     int64_t rows;
     bool hit_limit; /* the source has more rows than its limit */
 } Scan;
