@@ -14,7 +14,6 @@
 #include "base/log.h"
 #include "base/thread.h"
 #include "base/utf8.h"
-#include "mcp/server.h"
 #include "transport/line_reader.h"
 
 enum {

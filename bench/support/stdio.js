@@ -1,0 +1,58 @@
+// The same minimal MCP client for every server, so that the client's own cost is small and equal.
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import fs from "node:fs";
+
+export const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
+
+export async function timed(work) {
+  const start = performance.now();
+  const value = await work();
+  return { ms: performance.now() - start, value };
+}
+
+export async function launch({ command, args, env }) {
+  const child = spawn(command, args, { env: { PATH: process.env.PATH, ...env }, stdio: ["pipe", "pipe", "ignore"] });
+  const exited = once(child, "exit");
+  const waiting = new Map();
+  let pending = "";
+  let lastId = 0;
+  child.stdout.setEncoding("utf8").on("data", (chunk) => {
+    pending += chunk;
+    if (!chunk.includes("\n")) return;
+    const lines = pending.split("\n");
+    pending = lines.pop();
+    for (const line of lines.filter((text) => text.startsWith("{"))) {
+      const message = JSON.parse(line);
+      waiting.get(message.id)?.({ ...message, bytes: Buffer.byteLength(line) });
+      waiting.delete(message.id);
+    }
+  });
+  const send = (message) => child.stdin.write(`${JSON.stringify({ jsonrpc: "2.0", ...message })}\n`);
+  const request = (method, params = {}) =>
+    new Promise((resolve) => {
+      waiting.set(++lastId, resolve);
+      send({ id: lastId, method, params });
+    });
+  await request("initialize", { protocolVersion: "2025-06-18", capabilities: {}, clientInfo: { name: "bench", version: "1" } });
+  send({ method: "notifications/initialized" });
+  const megabytes = (field) =>
+    new RegExp(`${field}:\\s*(\\d+)`).exec(fs.readFileSync(`/proc/${child.pid}/status`, "utf8"))[1] / 1024;
+  return {
+    request,
+    /** The texts of the reply's blocks. */
+    async call(name, args) {
+      const { result, error } = await request("tools/call", { name, arguments: args });
+      if (error || result.isError) throw new Error(`${name}: ${JSON.stringify(error ?? result.content)}`);
+      return result.content.map((block) => block.text);
+    },
+    residentMb: () => megabytes("VmRSS"),
+    peakMb: () => megabytes("VmHWM"),
+    close: () => child.kill() && exited,
+  };
+}
+
+export function printTable(rows) {
+  const line = (cells) => console.log(`| ${cells.join(" | ")} |`);
+  [rows[0], rows[0].map(() => "---"), ...rows.slice(1)].forEach(line);
+}
