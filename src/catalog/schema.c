@@ -18,8 +18,8 @@ typedef struct {
 
 struct SchemaSteps {
     Batch *batch;
-    unsigned parts;
-    TextList scope;
+    const Db *db;
+    SchemaRequest request;
     const Step *relations;
     LIST(PartStep) details;
 };
@@ -212,32 +212,38 @@ static const char *flag(bool value)
     return value ? "t" : "f";
 }
 
-static Step *add_in_scope(SchemaSteps *steps, const Statement *statement, TextList own_params)
+Step *catalog_add_scoped(Batch *batch, const Db *db, const SchemaRequest *request, const Statement *statement,
+                         TextList params)
 {
-    Statement *scoped = NEW(steps, Statement);
-    *scoped = (Statement){statement->name, text_format(steps, "%s\n%s", statement_schema_scope.text, statement->text)};
-    TextList params = {0};
-    FOR_EACH (value, &steps->scope)
-        *LIST_ADD(steps, &params) = *value;
-    FOR_EACH (value, &own_params)
-        *LIST_ADD(steps, &params) = *value;
-    return batch_add(steps->batch, scoped, params);
+    Statement *scoped = NEW(batch, Statement);
+    *scoped = (Statement){statement->name, text_format(batch, "%s\n%s", statement_schema_scope.text, statement->text)};
+    TextList all = {0};
+    *LIST_ADD(batch, &all) = catalog_oid_array(batch, &request->oids);
+    *LIST_ADD(batch, &all) = request->ignores_configured_schema ? NULL : db->database->schema;
+    *LIST_ADD(batch, &all) = flag(request->ignores_privileges);
+    *LIST_ADD(batch, &all) = flag(request->with_partitions);
+    FOR_EACH (value, &params)
+        *LIST_ADD(batch, &all) = *value;
+    return batch_add(batch, scoped, all);
 }
 
 static Step *add_detail(SchemaSteps *steps, const Statement *statement, TextList own_params, PartReader *read)
 {
-    Step *step = add_in_scope(steps, statement, own_params);
+    Step *step = catalog_add_scoped(steps->batch, steps->db, &steps->request, statement, own_params);
     *LIST_ADD(steps, &steps->details) = (PartStep){step, read};
     return step;
 }
 
 static void add_locking_details(SchemaSteps *steps)
 {
-    unsigned parts = steps->parts;
+    unsigned parts = steps->request.parts;
     batch_set_ms(steps->batch, "lock_timeout", CATALOG_LOCK_TIMEOUT_MS);
     add_detail(steps, &statement_schema_locked, NO_PARAMS, read_lock)->is_optional = true;
     if (parts & SCHEMA_SIZES)
-        add_detail(steps, &statement_schema_sizes, PARAMS(flag(parts & SCHEMA_INDEXES)), read_size)->is_optional = true;
+        add_detail(steps, &statement_schema_sizes,
+                   PARAMS(flag(parts & SCHEMA_INDEXES), text_format(steps, "%zu", steps->request.max_measured)),
+                   read_size)
+            ->is_optional = true;
     if (parts & SCHEMA_DEFINITIONS)
         add_detail(steps, &statement_schema_definitions,
                    PARAMS(flag(parts & SCHEMA_COLUMNS), flag(parts & SCHEMA_INDEXES), flag(parts & SCHEMA_CONSTRAINTS)),
@@ -249,13 +255,10 @@ SchemaSteps *catalog_schema_add(Batch *batch, const Db *db, const SchemaRequest 
 {
     SchemaSteps *steps = NEW(batch, SchemaSteps);
     steps->batch = batch;
-    steps->parts = request->parts;
-    *LIST_ADD(steps, &steps->scope) = catalog_oid_array(steps, &request->oids);
-    *LIST_ADD(steps, &steps->scope) = request->ignores_configured_schema ? NULL : db->database->schema;
-    *LIST_ADD(steps, &steps->scope) = flag(request->ignores_privileges);
-    *LIST_ADD(steps, &steps->scope) = flag(request->with_partitions);
-
-    steps->relations = add_in_scope(steps, &statement_schema_relations, NO_PARAMS);
+    steps->db = db;
+    steps->request = *request;
+    steps->relations =
+        catalog_add_scoped(steps->batch, steps->db, &steps->request, &statement_schema_relations, NO_PARAMS);
     if (request->parts & SCHEMA_COLUMNS)
         add_detail(steps, &statement_schema_columns, NO_PARAMS, read_column);
     if (request->parts & SCHEMA_INDEXES)
@@ -271,9 +274,9 @@ SchemaSteps *catalog_schema_add(Batch *batch, const Db *db, const SchemaRequest 
 
 static const char *what_was_left_out(const SchemaSteps *steps, const Schema *schema)
 {
-    const char *loss = !(steps->parts & SCHEMA_DEFINITIONS) ? "Sizes are as of the last VACUUM or ANALYZE"
-                       : steps->parts & SCHEMA_SIZES        ? "Exact sizes and definitions are left out"
-                                                            : "Definitions are left out";
+    const char *loss = !(steps->request.parts & SCHEMA_DEFINITIONS) ? "Sizes are as of the last VACUUM or ANALYZE"
+                       : steps->request.parts & SCHEMA_SIZES        ? "Exact sizes and definitions are left out"
+                                                                    : "Definitions are left out";
     FOR_EACH (detail, &steps->details)
         if (detail->step->error)
             return text_format(steps, "%s: %s", loss, detail->step->error->message);

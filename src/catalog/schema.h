@@ -30,6 +30,7 @@ typedef struct {
     bool with_partitions;    /* count every partition as asked for */
     bool ignores_privileges; /* also schemas that the role may not use */
     bool ignores_configured_schema;
+    size_t max_measured; /* with more tables and partitions than this, SCHEMA_SIZES measures none; 0 for no limit */
 } SchemaRequest;
 
 Error *catalog_schema(const TALLOC_CTX *ctx, const Db *db, const SchemaRequest *request, Schema *schema);
@@ -42,6 +43,11 @@ Error *catalog_relation(const TALLOC_CTX *ctx, const Db *db, uint32_t oid, unsig
 typedef struct SchemaSteps SchemaSteps;
 SchemaSteps *catalog_schema_add(Batch *batch, const Db *db, const SchemaRequest *request);
 Schema catalog_schema_read(const SchemaSteps *steps);
+
+/* For other readers: a step whose statement may use the names that schema_scope.sql defines, and whose own parameters
+ * start at $5. */
+Step *catalog_add_scoped(Batch *batch, const Db *db, const SchemaRequest *request, const Statement *statement,
+                         TextList params);
 
 /* A lock can be taken between the look at pg_locks and the call that needs it; this bounds the wait. */
 enum { CATALOG_LOCK_TIMEOUT_MS = 100 };

@@ -5,6 +5,7 @@
 #include "telemetry/trace.h"
 #include "tools/audited_arguments.h"
 #include "tools/call.h"
+#include "tools/failure_hints.h"
 #include "tools/replica.h"
 
 Runner *runner_new(const TALLOC_CTX *ctx, const Config *config, ToolList tools)
@@ -69,7 +70,9 @@ static Error *prepare(Call *call, json_t *arguments)
 static Error *run(Call *call, json_t *arguments, Buffer *out)
 {
     TRY(prepare(call, arguments));
-    TRY(call->tool->run(call, call->report));
+    Error *error = call->tool->run(call, call->report);
+    failure_add_hint(call, call->db, error);
+    TRY(error);
     report_sort_findings(call->report);
     return report_print(out, call->report, &call->print);
 }

@@ -2,6 +2,13 @@
 
 /* Structure */
 TOOL(list_databases)
+TOOL(summary)
+TOOL(schema)
+TOOL(describe)
+TOOL(find)
+TOOL(erd)
+TOOL(compare)
+TOOL(sample)
 
 /* Rows */
 TOOL(query)

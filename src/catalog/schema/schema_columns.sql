@@ -10,6 +10,7 @@ SELECT a.attrelid AS relation, a.attname, a.attnum, a.atttypid, a.atttypmod, a.a
            SELECT type FROM beneath ORDER BY depth DESC LIMIT 1) END AS base_type,
        (SELECT description FROM pg_description
         WHERE objoid = a.attrelid AND classoid = 'pg_class'::regclass AND objsubid = a.attnum) AS comment
-FROM scope s JOIN pg_attribute a ON a.attrelid = s.oid JOIN pg_type t ON t.oid = a.atttypid
-WHERE s.is_asked AND a.attnum > 0 AND NOT a.attisdropped
-ORDER BY a.attrelid, a.attnum
+FROM scope s,
+LATERAL (SELECT * FROM pg_attribute WHERE attrelid = s.oid AND attnum > 0 AND NOT attisdropped ORDER BY attnum OFFSET 0) a,
+LATERAL (SELECT * FROM pg_type WHERE oid = a.atttypid OFFSET 0) t
+WHERE s.is_asked

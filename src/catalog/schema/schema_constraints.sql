@@ -1,6 +1,6 @@
 -- $5: those that refer to the relations, in place of their own. A foreign key to a partitioned table has a copy for
 -- each partition of its target: only that partition lists it.
-SELECT s.oid AS relation, k.oid, k.contype, k.conname, k.convalidated, k.conindid, k.confdeltype, k.confupdtype,
+SELECT k.relation, k.oid, k.contype, k.conname, k.convalidated, k.conindid, k.confdeltype, k.confupdtype,
        k.conparentid <> 0 OR NOT k.conislocal AS is_inherited,
        k.conrelid, k.confrelid,
        (SELECT ARRAY[relkind::text, (SELECT nspname::text FROM pg_namespace WHERE oid = relnamespace), relname::text]
@@ -11,7 +11,10 @@ SELECT s.oid AS relation, k.oid, k.contype, k.conname, k.convalidated, k.conindi
              FROM unnest(k.conkey) number WHERE number > 0) AS columns,
        ARRAY(SELECT (SELECT attname FROM pg_attribute WHERE attrelid = k.confrelid AND attnum = number)
              FROM unnest(k.confkey) number) AS target_columns
-FROM scope s JOIN pg_constraint k ON s.oid = CASE WHEN $5::bool THEN k.confrelid ELSE k.conrelid END
-WHERE k.contype IN ('p', 'u', 'f', 'c', 'x') AND (s.is_asked OR k.contype = 'f' AND k.conparentid = 0)
+FROM (SELECT s.oid AS relation, s.is_asked, own.*
+      FROM scope s, LATERAL (SELECT * FROM pg_constraint WHERE conrelid = s.oid OFFSET 0) own WHERE NOT $5::bool
+      UNION ALL
+      SELECT s.oid, s.is_asked, other.* FROM scope s JOIN pg_constraint other ON confrelid = s.oid WHERE $5::bool) k
+WHERE k.contype IN ('p', 'u', 'f', 'c', 'x') AND (k.is_asked OR k.contype = 'f' AND k.conparentid = 0)
   AND (k.conparentid = 0 OR $5::bool = (SELECT conrelid = k.conrelid FROM pg_constraint WHERE oid = k.conparentid))
-ORDER BY s.oid, k.conname, k.conrelid
+ORDER BY k.relation, k.conname, k.conrelid

@@ -7,7 +7,8 @@ SELECT i.indrelid AS relation, c.oid, c.relname, c.relkind = 'I' AS is_partition
            AND c.oid IN (SELECT conindid FROM pg_constraint WHERE contype IN ('u', 'f')) AS backs_constraint,
        greatest(c.relpages, 0) * current_setting('block_size')::bigint AS size_bytes,
        pg_stat_get_numscans(c.oid) AS scans
-FROM scope s JOIN pg_index i ON i.indrelid = s.oid JOIN pg_class c ON c.oid = i.indexrelid,
+FROM scope s, LATERAL (SELECT * FROM pg_index WHERE indrelid = s.oid OFFSET 0) i,
+LATERAL (SELECT * FROM pg_class WHERE oid = i.indexrelid OFFSET 0) c,
 LATERAL (SELECT array_agg((SELECT attname FROM pg_attribute WHERE attrelid = i.indrelid AND attnum = i.indkey[place]))
                     AS columns,
                 array_agg((SELECT opcdefault::int::text || opcname FROM pg_opclass WHERE oid = i.indclass[place]))

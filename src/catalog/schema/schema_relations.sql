@@ -1,8 +1,9 @@
 -- Before PostgreSQL 14, a table that was never analyzed looks like an empty one.
-SELECT c.oid, s.is_asked, c.relkind, n.nspname, c.relname, c.relrowsecurity, c.relispopulated, c.relhassubclass,
+SELECT c.oid, s.is_asked, c.relkind, c.relname, c.relrowsecurity, c.relispopulated, c.relhassubclass,
+       (SELECT nspname FROM pg_namespace WHERE oid = c.relnamespace),
        c.relpersistence = 'u' AS is_unlogged,
        c.relrowsecurity AND row_security_active(c.oid) AS hides_rows,
-       has_table_privilege(c.oid, 'SELECT') AND has_schema_privilege(n.oid, 'USAGE') AS is_readable,
+       has_table_privilege(c.oid, 'SELECT') AND has_schema_privilege(c.relnamespace, 'USAGE') AS is_readable,
        CASE WHEN c.relispartition THEN (SELECT inhparent FROM pg_inherits WHERE inhrelid = c.oid) END AS parent,
        (SELECT description FROM pg_description
         WHERE objoid = c.oid AND classoid = 'pg_class'::regclass AND objsubid = 0) AS comment,
@@ -17,5 +18,5 @@ SELECT c.oid, s.is_asked, c.relkind, n.nspname, c.relname, c.relrowsecurity, c.r
             + coalesce((SELECT relpages::bigint FROM pg_class WHERE oid = c.reltoastrelid), 0)
             + coalesce((SELECT sum((SELECT relpages FROM pg_class WHERE oid = indexrelid))
                         FROM pg_index WHERE indrelid = c.oid), 0)) END AS size_bytes
-FROM scope s JOIN pg_class c ON c.oid = s.oid JOIN pg_namespace n ON n.oid = c.relnamespace,
+FROM scope s, LATERAL (SELECT * FROM pg_class WHERE oid = s.oid OFFSET 0) c,
      (SELECT current_setting('block_size')::bigint AS size) b

@@ -1,9 +1,12 @@
 -- Goes before each of the other statements of this folder. $1: oids, or NULL for all; $2: the one schema, or NULL;
 -- $3: privileges do not matter; $4: partitions count as asked for.
-WITH RECURSIVE tree(oid, kind, is_asked) AS (
-    SELECT c.oid, c.relkind, true FROM pg_class c WHERE c.oid = ANY ($1::oid[])
+-- The planner cannot estimate a recursive query, and would scan whole catalogs for one table. Hence, here and in the
+-- statements that follow, LATERAL (... OFFSET 0): an index look-up for each relation.
+WITH RECURSIVE asked AS NOT MATERIALIZED (
+    SELECT c.oid, c.relkind, c.relnamespace, c.relname, c.relnatts
+    FROM unnest($1::oid[]) given, LATERAL (SELECT * FROM pg_class WHERE oid = given OFFSET 0) c
     UNION ALL
-    SELECT c.oid, c.relkind, true
+    SELECT c.oid, c.relkind, c.relnamespace, c.relname, c.relnatts
     FROM pg_class c
     WHERE $1::oid[] IS NULL AND c.relkind IN ('r', 'p', 'v', 'm', 'f') AND NOT c.relispartition
       AND c.relnamespace = ANY (ARRAY(
@@ -12,6 +15,8 @@ WITH RECURSIVE tree(oid, kind, is_asked) AS (
             AND ($3::bool OR has_schema_privilege(oid, 'USAGE'))))
       AND (c.relkind <> 'v' OR NOT EXISTS (
           SELECT FROM pg_depend WHERE classid = 'pg_class'::regclass AND objid = c.oid AND deptype = 'e' OFFSET 0))
+), tree(oid, kind, is_asked) AS (
+    SELECT oid, relkind, true FROM asked
     UNION ALL
     SELECT i.inhrelid, (SELECT relkind FROM pg_class WHERE oid = i.inhrelid), $4::bool
     FROM tree t, LATERAL (SELECT inhrelid FROM pg_inherits WHERE inhparent = t.oid OFFSET 0) i

@@ -1,0 +1,182 @@
+#include "analysis/differences.h"
+
+#include "base/buffer.h"
+#include "base/text.h"
+#include "sql/names.h"
+
+#define MISSING "(missing)"
+
+typedef struct {
+    Claim *items;
+    size_t count;
+} Group;
+
+static int by_thing(const Claim *a, const Claim *b)
+{
+    int order = strcmp(a->group, b->group);
+    if (order || !a->object || !b->object)
+        return order ? order : (a->object != NULL) - (b->object != NULL);
+    order = strcmp(a->kind, b->kind);
+    return order ? order : strcmp(a->object, b->object);
+}
+
+static int by_thing_and_source(const void *a, const void *b)
+{
+    const Claim *left = a;
+    const Claim *right = b;
+    int order = by_thing(left, right);
+    return order ? order : (left->source > right->source) - (left->source < right->source);
+}
+
+static int by_place(const void *a, const void *b)
+{
+    const Claim *left = ((const Group *)a)->items;
+    const Claim *right = ((const Group *)b)->items;
+    return left->place != right->place ? (left->place < right->place ? -1 : 1) : by_thing(left, right);
+}
+
+static bool same_value(Cell a, Cell b)
+{
+    return (a.kind == CELL_NULL) == (b.kind == CELL_NULL) && a.length == b.length && a.full_length == b.full_length &&
+           memcmp(a.text, b.text, a.length) == 0;
+}
+
+/* `claims` are about one thing, and `expected` sources could have made one. */
+static void add_if_different(Table *table, const Group *claims, size_t expected, Cell *cells)
+{
+    const Claim *known = NULL;
+    bool differs = claims->count < expected;
+    FOR_EACH (claim, claims) {
+        if (claim->is_unknown)
+            continue;
+        known = known ? known : claim;
+        differs |= !same_value(known->value, claim->value);
+    }
+    if (!differs)
+        return;
+    const Claim *first = claims->items;
+    cells[0] = cell_text(first->object ? first->object : first->group);
+    cells[1] = cell_text(first->kind);
+    for (size_t i = 2; i < table->columns.count; i++)
+        cells[i] = cell_text(MISSING);
+    FOR_EACH (claim, claims)
+        cells[2 + claim->source] = claim->value;
+    table_add_cells(table, cells, table->columns.count);
+}
+
+void differences_add(Table *table, ClaimList *claims, size_t source_count)
+{
+    LIST_SORT(claims, by_thing_and_source);
+    LIST(Group) groups = {0};
+    FOR_EACH (claim, claims) {
+        if (claim == claims->items || !text_equal(claim[-1].group, claim->group))
+            LIST_ADD(table, &groups)->items = claim;
+        groups.items[groups.count - 1].count++;
+    }
+    LIST_SORT(&groups, by_place);
+
+    Cell *cells = NEW_ARRAY(table, Cell, source_count + 2);
+    FOR_EACH (group, &groups) {
+        size_t expected = source_count;
+        for (size_t at = 0; at < group->count;) {
+            Group thing = {group->items + at, 1};
+            while (at + thing.count < group->count && by_thing(thing.items, thing.items + thing.count) == 0)
+                thing.count++;
+            add_if_different(table, &thing, expected, cells);
+            expected = at == 0 ? thing.count : expected;
+            at += thing.count;
+        }
+    }
+}
+
+/* Written as SQL would, so that two different rows never read the same. */
+static const char *values_text(const TALLOC_CTX *ctx, const Cell *cells, size_t count)
+{
+    Buffer text = buffer_new(ctx);
+    for (size_t i = 0; i < count; i++) {
+        bool is_quoted = cells[i].kind == CELL_TEXT || cells[i].kind == CELL_JSON;
+        buffer_add(&text, i ? ", " : "");
+        buffer_add(&text, cells[i].kind == CELL_NULL ? "NULL"
+                          : is_quoted                ? sql_literal(ctx, cells[i].text)
+                                                     : cells[i].text);
+    }
+    return buffer_text(&text);
+}
+
+static int by_group_and_place(const void *a, const void *b)
+{
+    const Claim *left = a;
+    const Claim *right = b;
+    int order = strcmp(left->group, right->group);
+    return order ? order : (left->place > right->place) - (left->place < right->place);
+}
+
+/* One claim for each distinct value of the first `width` columns, with the number of rows that have it. */
+static ClaimList count_rows(const TALLOC_CTX *ctx, const Table *result, size_t width, size_t source)
+{
+    ClaimList rows = {0};
+    for (size_t i = 0; i < result->row_count; i++)
+        *LIST_ADD(ctx, &rows) =
+            (Claim){values_text(ctx, table_row(result, i), width), "rows", .source = source, .place = i + 1};
+    LIST_SORT(&rows, by_group_and_place);
+    ClaimList counted = {0};
+    for (size_t at = 0, end = 0; at < rows.count; at = end) {
+        while (end < rows.count && text_equal(rows.items[end].group, rows.items[at].group))
+            end++;
+        rows.items[at].value = cell_integer(ctx, (int64_t)(end - at));
+        *LIST_ADD(ctx, &counted) = rows.items[at];
+    }
+    return counted;
+}
+
+/* With a name that repeats, such as count, the place tells the columns apart. */
+static const char **column_labels(const TALLOC_CTX *ctx, const Table *result)
+{
+    const char **labels = NEW_ARRAY(ctx, const char *, result->columns.count);
+    for (size_t i = 0; i < result->columns.count; i++) {
+        const char *name = result->columns.items[i];
+        bool repeats = text_list_has(&(TextList){result->columns.items, i}, name);
+        labels[i] = repeats ? text_format(ctx, "%s (column %zu)", name, i + 1) : name;
+    }
+    return labels;
+}
+
+/* `key_width` is 1, or 0 where each result is one row. */
+static void add_keyed_rows(const TALLOC_CTX *ctx, const Table *result, size_t key_width, size_t source,
+                           ClaimList *claims)
+{
+    const char **labels = column_labels(ctx, result);
+    for (size_t i = 0; i < result->row_count; i++) {
+        const Cell *cells = table_row(result, i);
+        const char *key = key_width ? text_format(ctx, "%s = %s", labels[0], values_text(ctx, cells, 1)) : "row 1";
+        *LIST_ADD(ctx, claims) = (Claim){key, "row", NULL, cell_text("present"), .source = source, .place = i + 1};
+        for (size_t column = key_width; column < result->columns.count; column++)
+            *LIST_ADD(ctx, claims) = (Claim){key, labels[column], key, cells[column], .source = source};
+    }
+}
+
+ClaimList differences_of_rows(const TALLOC_CTX *ctx, const Table *const *results, size_t count)
+{
+    ClaimList claims = {0};
+    bool has_same_columns = true;
+    bool is_one_row = true;
+    bool is_keyed = true;
+    for (size_t i = 0; i < count; i++) {
+        const Table *result = results[i];
+        Cell columns = cell_text(sql_name_list(ctx, &result->columns));
+        *LIST_ADD(ctx, &claims) = (Claim){"(result)", "columns", NULL, columns, .source = i};
+        has_same_columns &= same_value(columns, claims.items[0].value);
+        is_one_row &= result->row_count == 1;
+        is_keyed = is_keyed && result->columns.count > 1 && count_rows(ctx, result, 1, i).count == result->row_count;
+    }
+    for (size_t i = 0; i < count && (has_same_columns || is_one_row || is_keyed); i++) {
+        if (is_one_row || is_keyed) {
+            add_keyed_rows(ctx, results[i], !is_one_row, i, &claims);
+            continue;
+        }
+        ClaimList counted = count_rows(ctx, results[i], results[i]->columns.count, i);
+        FOR_EACH (claim, &counted)
+            *LIST_ADD(ctx, &claims) = *claim;
+    }
+    return claims;
+}

@@ -1,0 +1,25 @@
+/* Finds where several sources, such as the schemas or results of several databases, disagree. */
+#pragma once
+
+#include "report/report.h"
+
+/* What one source says of one thing. Things come in groups: a table and its columns, a row and its values. */
+typedef struct {
+    const char *group;
+    const char *kind;   /* "table", "column"... */
+    const char *object; /* NULL for the head of the group, which says that the source has the group */
+    Cell value;
+    bool is_unknown; /* it could not be read, and so differs from nothing */
+    size_t source;
+    size_t place; /* groups are listed by the place of their head in the first source that has them */
+} Claim;
+
+typedef LIST(Claim) ClaimList;
+
+/* Adds a row for each disagreement: the object, its kind, and a cell for each source, "(missing)" where it has no
+ * such thing. The members of a group are compared only among the sources that have it. Sorts the claims. */
+void differences_add(Table *table, ClaimList *claims, size_t source_count);
+
+/* The claims that the rows of these results make. Rows are matched by their first column where that is a key, and
+ * otherwise as wholes; their order does not count. */
+ClaimList differences_of_rows(const TALLOC_CTX *ctx, const Table *const *results, size_t count);

@@ -1,0 +1,79 @@
+#include "catalog/listing.h"
+
+#include "base/buffer.h"
+#include "base/text.h"
+#include "catalog/schema.h"
+#include "sql/names.h"
+#include "statements.h"
+
+/* People who know LIKE type %order%, and those who know SQL quote the name. */
+static const char *bare_pattern(const TALLOC_CTX *ctx, const char *typed)
+{
+    char *pattern = text_trim(ctx, typed);
+    size_t start = strspn(pattern, "%\"");
+    if (!pattern[start])
+        return pattern;
+    for (char *last = pattern + strlen(pattern) - 1; *last == '%' || *last == '"'; last--)
+        *last = '\0';
+    return pattern + start;
+}
+
+static const char *like_pattern(const TALLOC_CTX *ctx, const char *typed)
+{
+    if (!typed)
+        return NULL;
+    const char *pattern = bare_pattern(ctx, typed);
+    const char *margin = strchr(pattern, '*') ? "" : "%";
+    Buffer like = buffer_new(ctx);
+    buffer_add(&like, margin);
+    for (; *pattern; pattern++) {
+        if (strchr("\\%_", *pattern))
+            buffer_add_char(&like, '\\');
+        buffer_add_char(&like, *pattern == '*' ? '%' : *pattern);
+    }
+    buffer_add(&like, margin);
+    return buffer_text(&like);
+}
+
+static const char *number(const TALLOC_CTX *ctx, size_t value)
+{
+    return text_format(ctx, "%zu", value);
+}
+
+Error *catalog_listing(const TALLOC_CTX *ctx, const Db *db, const ListingRequest *request, Listing *listing)
+{
+    Batch *batch = batch_new(ctx, db);
+    const Step *step = catalog_add_scoped(batch, db, &(SchemaRequest){0}, &statement_schema_listing,
+                                          PARAMS(like_pattern(ctx, request->pattern), number(ctx, request->offset),
+                                                 number(ctx, request->limit), number(ctx, request->max_bytes)));
+    TRY(batch_run(batch));
+    *listing = (Listing){0};
+    for (size_t i = 0; i < step->rows.count; i++) {
+        Row row = rows_at(step->rows, i);
+        *LIST_ADD(ctx, &listing->page) =
+            (ListedRelation){row_oid(row, "oid"), row_array(ctx, row, "names"), row_array(ctx, row, "types")};
+        if (i > 0)
+            continue;
+        listing->total = (size_t)row_integer(row, "total");
+        listing->schemas = row_array(ctx, row, "schemas");
+        listing->prefixes = row_array(ctx, row, "prefixes");
+    }
+    return NULL;
+}
+
+Error *catalog_matches(const TALLOC_CTX *ctx, const Db *db, const char *pattern, size_t limit, NameMatchList *matches)
+{
+    Batch *batch = batch_new(ctx, db);
+    const Step *step =
+        catalog_add_scoped(batch, db, &(SchemaRequest){0}, &statement_schema_matches,
+                           PARAMS(like_pattern(ctx, pattern), bare_pattern(ctx, pattern), number(ctx, limit)));
+    TRY(batch_run(batch));
+    *matches = (NameMatchList){0};
+    for (size_t i = 0; i < step->rows.count; i++) {
+        Row row = rows_at(step->rows, i);
+        *LIST_ADD(ctx, matches) = (NameMatch){sql_qualified(ctx, row_text(row, "nspname"), row_text(row, "relname")),
+                                              (RelationKind)row_text(row, "relkind")[0], row_text(row, "attname"),
+                                              row_text(row, "type_name"), row_text(row, "comment")};
+    }
+    return NULL;
+}

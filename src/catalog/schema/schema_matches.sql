@@ -1,0 +1,20 @@
+-- $5: a LIKE pattern; $6: the same without wildcards; $7: limit. Whole names rank before parts, names before comments.
+SELECT n.nspname, m.relname, m.relkind, m.attname, format_type(m.atttypid, m.atttypmod) AS type_name,
+       CASE WHEN m.comment COLLATE "default" ILIKE $5::text THEN m.comment END AS comment
+FROM (
+    SELECT a.*, named.*, coalesce(named.attname, a.relname) COLLATE "default" AS name,
+           (SELECT description FROM pg_description
+            WHERE objoid = a.oid AND classoid = 'pg_class'::regclass AND objsubid = named.attnum) AS comment
+    FROM asked a,
+    LATERAL (SELECT 0 AS attnum, NULL::name AS attname, NULL::oid AS atttypid, NULL::int AS atttypmod
+             UNION ALL
+             SELECT attnum, attname, atttypid, atttypmod FROM pg_attribute
+             WHERE attrelid = a.oid AND attnum > 0 AND NOT attisdropped OFFSET 0) named
+    OFFSET 0) m,
+LATERAL (SELECT nspname FROM pg_namespace WHERE oid = m.relnamespace OFFSET 0) n
+WHERE m.name ILIKE $5::text OR m.comment COLLATE "default" ILIKE $5::text
+   OR strpos($6::text, '.') > 0
+      AND CASE WHEN m.attnum = 0 THEN (SELECT nspname FROM pg_namespace WHERE oid = m.relnamespace) ELSE m.relname END
+          || '.' || m.name ILIKE $5::text
+ORDER BY lower(m.name) <> lower($6::text), m.name NOT ILIKE $5::text, m.attnum > 0, n.nspname, m.relname, m.attnum
+LIMIT $7::bigint

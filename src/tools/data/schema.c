@@ -1,0 +1,149 @@
+/* schema: the tables with their columns and keys, a page at a time. */
+
+#include "catalog/schema.h"
+#include "analysis/relationships.h"
+#include "base/buffer.h"
+#include "base/text.h"
+#include "catalog/listing.h"
+#include "sql/names.h"
+#include "tools/data/structure.h"
+
+enum { MAX_NAMED = 30 };
+
+static void add_target(Buffer *out, const Relationship *key)
+{
+    buffer_format(out, " %s(%s)", key->to.qualified, sql_name_list(out->ctx, &key->to_columns));
+}
+
+static bool is_only(const TextList *columns, const char *name)
+{
+    return columns->count == 1 && text_equal(columns->items[0], name);
+}
+
+static void add_column_keys(Buffer *out, const Relation *relation, const RelationshipList *keys, const char *name)
+{
+    FOR_EACH (constraint, &relation->constraints) {
+        if (constraint->kind == CONSTRAINT_PRIMARY_KEY && text_list_has(&constraint->columns, name))
+            buffer_add(out, " PK");
+        if (constraint->kind == CONSTRAINT_UNIQUE && is_only(&constraint->columns, name))
+            buffer_add(out, " UNIQUE");
+    }
+    FOR_EACH (key, keys) {
+        if (is_only(&key->from_columns, name)) {
+            buffer_add(out, " FK");
+            add_target(out, key);
+        }
+    }
+}
+
+static const char *columns_text(const TALLOC_CTX *ctx, const ListedRelation *listed, const Relation *relation)
+{
+    RelationshipList keys = relationships_declared(ctx, relation);
+    Buffer out = buffer_new(ctx);
+    for (size_t i = 0; i < listed->column_names.count; i++) {
+        buffer_add(&out, i ? ", " : "");
+        buffer_add(&out, sql_name(ctx, listed->column_names.items[i]));
+        buffer_add_char(&out, ' ');
+        buffer_add(&out, short_type(ctx, listed->column_types.items[i]));
+        add_column_keys(&out, relation, &keys, listed->column_names.items[i]);
+    }
+    FOR_EACH (key, &keys) {
+        if (key->from_columns.count > 1) {
+            buffer_format(&out, "; (%s) FK", sql_name_list(ctx, &key->from_columns));
+            add_target(&out, key);
+        }
+    }
+    return buffer_text(&out);
+}
+
+static void note_overview(Report *report, const Listing *listing)
+{
+    report_note(report, "%s tables and views, by schema: %s.", text_count(report, (double)listing->total),
+                some_of(report, &listing->schemas, MAX_NAMED));
+    if (listing->prefixes.count > 0)
+        report_note(report, "Common names: %s.", some_of(report, &listing->prefixes, MAX_NAMED));
+    report_note(report, "Narrow the list with pattern (a part of a name, or schema.*), or search columns with find.");
+}
+
+static void note_access(Report *report, const Schema *schema)
+{
+    TextList unreadable = {0};
+    TextList filtered = {0};
+    FOR_EACH (relation, &schema->relations) {
+        if (!(*relation)->is_readable)
+            *LIST_ADD(report, &unreadable) = (*relation)->name.qualified;
+        else if ((*relation)->hides_rows)
+            *LIST_ADD(report, &filtered) = (*relation)->name.qualified;
+    }
+    if (unreadable.count > 0)
+        report_note(report, "This role lacks SELECT on %s.", some_of(report, &unreadable, MAX_NAMED));
+    if (filtered.count > 0)
+        report_note(report, "Row security may hide rows of %s.", some_of(report, &filtered, MAX_NAMED));
+}
+
+static void note_nothing_found(const Call *call, const char *pattern)
+{
+    const char *schema = call->db->database->schema;
+    const char *where = schema ? text_format(call, "schema %s", schema) : "the schemas that this role may use";
+    if (pattern)
+        report_note(call->report, "No table or view in %s matches the pattern; find searches columns too.", where);
+    else
+        report_note(call->report, "There is no table or view in %s.", where);
+}
+
+static Error *add_page(Call *call, const Listing *listing, Table *table)
+{
+    bool is_small = listing->total <= MAX_MEASURED_TABLES / 4;
+    SchemaRequest request = {.parts = SCHEMA_CONSTRAINTS | (is_small ? SCHEMA_SIZES : 0),
+                             .max_measured = MAX_MEASURED_TABLES};
+    FOR_EACH (listed, &listing->page)
+        *LIST_ADD(call, &request.oids) = listed->oid;
+    Schema schema;
+    TRY(catalog_schema(call, call->db, &request, &schema));
+    FOR_EACH (listed, &listing->page) {
+        const Relation *relation = schema_relation(&schema, listed->oid);
+        if (relation)
+            TABLE_ROW(table, cell_text(relation->name.qualified), cell_kind(call, relation->name.kind),
+                      cell_rows(call, relation), cell_size(call, relation),
+                      cell_text(columns_text(call, listed, relation)),
+                      cell_clipped(relation->comment, MAX_LISTED_COMMENT_BYTES));
+    }
+    note_figures(call->report, &schema);
+    note_access(call->report, &schema);
+    return NULL;
+}
+
+/* Only the printer knows where the page ends; this errs towards saying that it ends early. */
+static bool may_be_cut(const Call *call, const Table *table)
+{
+    size_t bytes = 0;
+    FOR_EACH (cell, &table->cells)
+        bytes += cell->length + strlen("null,");
+    return table->has_more || bytes > call->print.max_bytes / 10 * 9;
+}
+
+static Error *run(Call *call, Report *report)
+{
+    ListingRequest request = {arg_text(call, "pattern"), call->print.offset, call->print.row_limit,
+                              call->print.max_bytes};
+    Listing listing;
+    TRY(catalog_listing(call, call->db, &request, &listing));
+    Table *table = report_table(report, "tables", "table,kind,rows,size_bytes,columns,comment");
+    table->is_page = true;
+    table->has_more = request.offset + listing.page.count < listing.total;
+    if (listing.page.count > 0)
+        TRY(add_page(call, &listing, table));
+    else if (request.offset == 0)
+        note_nothing_found(call, request.pattern);
+    if (request.offset == 0 && may_be_cut(call, table))
+        note_overview(report, &listing);
+    return NULL;
+}
+
+const Tool tool_schema = {
+    .name = "schema",
+    .group = TOOLS_DATA,
+    .description = "List tables and views with their columns, keys, rows and size. Call it before writing SQL.",
+    .args = (const Arg[]){{"pattern", ARG_TEXT, "Part of a table name, or schema.*"}, {0}},
+    .run = run,
+};

@@ -1,0 +1,208 @@
+#include "tools/failure_hints.h"
+
+#include "base/nearest.h"
+#include "base/text.h"
+#include "catalog/obstacles.h"
+#include "catalog/schema.h"
+#include "catalog/table_name.h"
+#include "sql/lexer.h"
+#include "sql/names.h"
+#include "tools/data/structure.h"
+
+enum { MAX_COLUMNS_LISTED = 25, MAX_GRANTS_LISTED = 5 };
+
+typedef struct {
+    Call *call;
+    const Db *db;
+    Error *error;
+    Tokens tokens; /* of the call's SQL; empty if it has none */
+} Failure;
+
+static const char *argument_of_type(const Call *call, ArgType type)
+{
+    FOR_EACH (value, &call->arguments)
+        if (value->arg->type == type && value->is_set)
+            return value->arg->name;
+    return NULL;
+}
+
+/* Every name, with the one before its dot: the catalog knows which of them are relations. */
+static MentionList mentions_of(const Failure *failure)
+{
+    MentionList mentions = {0};
+    FOR_EACH (token, &failure->tokens) {
+        bool is_qualified = token - failure->tokens.items >= 2 && token_is(token - 1, ".");
+        if (token->kind == TOKEN_QUOTED_NAME ||
+            (token->kind == TOKEN_WORD && (is_qualified || !sql_is_reserved(token->text))))
+            *LIST_ADD(failure->call, &mentions) = (Mention){is_qualified ? token[-2].text : NULL, token->text};
+    }
+    return mentions;
+}
+
+static Schema relations_involved(const Failure *failure)
+{
+    SchemaRequest request = {.parts = SCHEMA_COLUMNS};
+    MentionList mentions = mentions_of(failure);
+    const char *table = argument_of_type(failure->call, ARG_TABLE);
+    RelationName name;
+    if (mentions.count > 0)
+        request.oids = catalog_mentioned_relations(failure->call, failure->db, &mentions);
+    else if (table && !call_table(failure->call, table, &name))
+        *LIST_ADD(failure->call, &request.oids) = name.oid;
+    Schema schema = {0};
+    if (request.oids.count > 0 && catalog_schema(failure->call, failure->db, &request, &schema))
+        return (Schema){0};
+    return schema;
+}
+
+/* The last part of the dotted name that the server could not find. Its message may be in any language, and the
+ * position may be off where a tool rewrote the SQL, so each is checked against the other. */
+static const char *unknown_name(const Failure *failure)
+{
+    const char *message = failure->error->message;
+    size_t character = 1;
+    size_t byte = 0;
+    FOR_EACH (token, &failure->tokens) {
+        for (; byte < token->start; byte++)
+            character += ((unsigned char)failure->tokens.source[byte] & 0xc0) != 0x80;
+        if (character != failure->error->position || !token_is_name(token))
+            continue;
+        const Token *last = token;
+        while (token_is(last + 1, ".") && token_is_name(last + 2))
+            last += 2;
+        if (strstr(message, last->text))
+            return last->text;
+    }
+    const char *quote = strchr(message, '"');
+    if (!quote || !text_ends_with(message, "does not exist"))
+        return NULL;
+    const char *name = text_copy_bytes(failure->call, quote + 1, strcspn(quote + 1, "\""));
+    return strrchr(name, '.') ? strrchr(name, '.') + 1 : name;
+}
+
+static const char *with_quoting_advice(const Failure *failure, const char *question)
+{
+    return question && strchr(question, '"') ? text_format(failure->call, "%s Keep the double quotes.", question)
+                                             : question;
+}
+
+static const char *nearest_table(const Failure *failure)
+{
+    /* The same SQLSTATE reports an alias that no FROM clause defines. */
+    const char *name = strstr(failure->error->message, "FROM") ? NULL : unknown_name(failure);
+    if (!name || failure->error->hint)
+        return NULL;
+    const char *question = catalog_nearest_tables(failure->call, failure->db, name);
+    return question ? with_quoting_advice(failure, question) : "The schema tool lists the tables.";
+}
+
+static const char *nearest_column(const Failure *failure)
+{
+    Call *call = failure->call;
+    Nearest nearest = {.typed = unknown_name(failure)};
+    if (!nearest.typed)
+        return NULL;
+    Schema schema = relations_involved(failure);
+    TextList names = {0};
+    FOR_EACH (relation, &schema.relations) {
+        FOR_EACH (column, &(*relation)->columns) {
+            const char *name = sql_name(call, column->name);
+            *LIST_ADD(call, &names) = name;
+            nearest_offer(&nearest, column->name,
+                          schema.relations.count == 1
+                              ? name
+                              : text_format(call, "%s (in %s)", name, (*relation)->name.qualified));
+        }
+    }
+    if (nearest.count > 0)
+        return with_quoting_advice(failure, nearest_question(call, &nearest));
+    if (failure->error->hint)
+        return NULL;
+    bool may_be_text = false;
+    FOR_EACH (token, &failure->tokens)
+        may_be_text |= token->kind == TOKEN_QUOTED_NAME && text_equal(token->text, nearest.typed);
+    const char *advice = may_be_text ? "If it is a value, write it in single quotes. " : "";
+    if (schema.relations.count != 1)
+        return text_format(call, "%sdescribe lists the columns of a table.", advice);
+    return text_format(call, "%s%s has: %s.", advice, schema.relations.items[0]->name.qualified,
+                       some_of(call, &names, MAX_COLUMNS_LISTED));
+}
+
+static OidList oids_of(const TALLOC_CTX *ctx, const Schema *schema)
+{
+    OidList oids = {0};
+    FOR_EACH (relation, &schema->relations)
+        *LIST_ADD(ctx, &oids) = (*relation)->name.oid;
+    return oids;
+}
+
+static const char *missing_grants(const Failure *failure)
+{
+    Call *call = failure->call;
+    Schema schema = relations_involved(failure);
+    OidList oids = oids_of(call, &schema);
+    MentionList mentions = mentions_of(failure);
+    TextList grants = catalog_missing_grants(call, failure->db, &oids, &mentions);
+    if (grants.count == 0)
+        return NULL;
+    const char *instead = "";
+    FOR_EACH (relation, &schema.relations) {
+        TextList readable = {0};
+        FOR_EACH (column, &(*relation)->columns)
+            if (column->is_readable)
+                *LIST_ADD(call, &readable) = sql_name(call, column->name);
+        if (readable.count > 0 && readable.count < (*relation)->columns.count)
+            instead = text_format(call, "Of %s this role may read only %s. ", (*relation)->name.qualified,
+                                  some_of(call, &readable, MAX_COLUMNS_LISTED));
+    }
+    grants.count = MIN(grants.count, MAX_GRANTS_LISTED);
+    return text_format(call, "%sThe owner can run: %s", instead, text_join(call, &grants, " "));
+}
+
+static const char *session_text(const TALLOC_CTX *ctx, const LockHolder *holder)
+{
+    if (holder->pid == 0)
+        return "A prepared transaction";
+    if (!holder->state)
+        return text_format(ctx, "Session pid %d", holder->pid);
+    return text_format(ctx, "Session pid %d (%s, transaction open for %s)", holder->pid, holder->state,
+                       text_duration(ctx, holder->transaction_ms));
+}
+
+static const char *lock_holders(const Failure *failure)
+{
+    Call *call = failure->call;
+    Schema schema = relations_involved(failure);
+    OidList oids = oids_of(call, &schema);
+    LockHolderList holders = catalog_lock_holders(call, failure->db, &oids);
+    TextList sentences = {0};
+    FOR_EACH (holder, &holders)
+        *LIST_ADD(call, &sentences) = text_format(
+            call, "%s %s %s on %s%s.", session_text(call, holder), holder->is_granted ? "holds" : "is queued for",
+            holder->mode, holder->table, holder->is_granted ? "" : ", and reads queue behind it");
+    if (sentences.count == 0)
+        return NULL;
+    return text_format(call, "%s blocking_sessions shows more.", text_join(call, &sentences, " "));
+}
+
+void failure_add_hint(Call *call, const Db *db, Error *error)
+{
+    static const struct {
+        const char *sqlstate;
+        const char *(*explain)(const Failure *);
+    } causes[] = {
+        {"42P01", nearest_table}, {"42703", nearest_column}, {"42501", missing_grants}, {"55P03", lock_holders}};
+    for (size_t i = 0; db && error && i < COUNT_OF(causes); i++) {
+        if (!error_has_sqlstate(error, causes[i].sqlstate))
+            continue;
+        /* Every other connection may be stuck behind the same lock. */
+        Db urgent = *db;
+        urgent.is_urgent = true;
+        Failure failure = {call, &urgent, error};
+        const char *sql = argument_of_type(call, ARG_SQL);
+        if (sql && sql_tokenize(call, arg_text(call, sql), &failure.tokens))
+            failure.tokens = (Tokens){0};
+        const char *hint = causes[i].explain(&failure);
+        error->hint = hint ? hint : error->hint;
+    }
+}
