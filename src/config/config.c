@@ -102,7 +102,7 @@ static Error *read_source(Loading *loading, const ConfigRequest *request)
 /* pg-perf-mcp shows no rows and has its own role, and so it stays for those who switch. */
 static void narrow_as_pgperf(Config *config, ServerConfig *server)
 {
-    config->default_tools = "performance";
+    config->default_tools = "performance,health";
     *LIST_ADD(config, &config->narrowings) = "With PGPERF_DB_URL only the performance tools are offered by default. "
                                              "For the data tools too, start with --tools all.";
     server_default(config, server, "user", environment_text(config, "PGPERF_DB_USER"));

@@ -3,6 +3,7 @@
 
 #include "base/buffer.h"
 #include "report/report.h"
+#include "report/terminal.h"
 
 typedef struct {
     size_t first;
@@ -24,12 +25,20 @@ typedef struct {
     size_t value_limit; /* bytes shown of one fact or one part of a finding */
     size_t next_offset; /* 0 on the last page */
     size_t give_up_at;  /* a printer may stop adding rows once its output is this long */
+    Terminal terminal;
 } Page;
 
 typedef void PagePrinter(Buffer *out, const Page *page);
 
 PagePrinter print_text;
 PagePrinter print_json;
+PagePrinter print_terminal;
+
+/* Parts of the text format that the terminal's shares. Each ends its last line. */
+void print_text_block(Buffer *out, const Page *page, Cell value);
+void print_text_diagram(Buffer *out, const char *diagram);
+/* Without the object that it opens with, for a printer that has just shown the object. */
+const char *finding_message(const Finding *finding);
 
 /* The cell itself, or as text its first `limit` bytes followed by its full length. */
 Cell page_cell(const TALLOC_CTX *ctx, Cell cell, size_t limit);

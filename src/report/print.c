@@ -80,6 +80,7 @@ static Page *build_page(const Fitting *fitting)
     const Limits *limits = &fitting->limits;
     Page *page = NEW(fitting->out->ctx, Page);
     page->report = report;
+    page->terminal = fitting->options->terminal;
     page->value_limit = limits->side_value_bytes;
     page->give_up_at = fitting->options->max_bytes;
 
@@ -111,7 +112,8 @@ static Page *build_page(const Fitting *fitting)
 /* Prints the page that the present limits give, and returns its size. */
 static size_t print_page(const Fitting *fitting)
 {
-    static PagePrinter *const printers[] = {[FORMAT_TEXT] = print_text, [FORMAT_JSON] = print_json};
+    static PagePrinter *const printers[] = {
+        [FORMAT_TEXT] = print_text, [FORMAT_JSON] = print_json, [FORMAT_TERMINAL] = print_terminal};
     Page *page = build_page(fitting);
     fitting->out->length = 0;
     printers[fitting->options->format](fitting->out, page);

@@ -12,7 +12,7 @@ static void add_line(Buffer *out, const char *text)
 }
 
 /* SQL and facts keep their line breaks, so that they can be copied; the indent keeps each line inside its entry. */
-static void add_block(Buffer *out, const Page *page, Cell value)
+void print_text_block(Buffer *out, const Page *page, Cell value)
 {
     for (const char *line = page_cell(page, value, page->value_limit).text;;) {
         size_t length = strcspn(line, "\t\r\n");
@@ -26,6 +26,14 @@ static void add_block(Buffer *out, const Page *page, Cell value)
     buffer_add_char(out, '\n');
 }
 
+const char *finding_message(const Finding *finding)
+{
+    size_t length = finding->object ? strlen(finding->object) : 0;
+    bool repeats = length && text_starts_with(finding->message, finding->object) &&
+                   text_starts_with(finding->message + length, ": ");
+    return finding->message + (repeats ? length + 2 : 0);
+}
+
 static void add_finding(Buffer *out, const Page *page, const Finding *finding)
 {
     buffer_format(out, "[%s] %s", severity_name(finding->severity), finding->code);
@@ -34,20 +42,16 @@ static void add_finding(Buffer *out, const Page *page, const Finding *finding)
         buffer_add_printable(out, finding->object, strlen(finding->object));
     }
     buffer_add(out, ": ");
-    /* A message that opens with its object need not say it twice on one line. */
-    const char *message = finding->message;
-    if (finding->object && text_starts_with(message, text_format(page, "%s: ", finding->object)))
-        message += strlen(finding->object) + 2;
-    add_line(out, page_cell(page, cell_text(message), page->value_limit).text);
+    add_line(out, page_cell(page, cell_text(finding_message(finding)), page->value_limit).text);
     if (finding->count)
         buffer_format(out, "  count: %" PRId64 "\n", finding->count);
     if (finding->sql) {
         buffer_add(out, "  sql: ");
-        add_block(out, page, cell_text(finding->sql));
+        print_text_block(out, page, cell_text(finding->sql));
     }
     if (finding->fix) {
         buffer_add(out, "  fix: ");
-        add_block(out, page, cell_text(finding->fix));
+        print_text_block(out, page, cell_text(finding->fix));
     }
 }
 
@@ -115,6 +119,16 @@ static void add_table(Buffer *out, const Page *page, const PageTable *shown)
         add_row(out, page, shown, table_row(table, shown->rows.first + i));
 }
 
+void print_text_diagram(Buffer *out, const char *diagram)
+{
+    for (const char *line = diagram; line && *line;) {
+        size_t length = strcspn(line, "\n");
+        buffer_add_printable(out, line, length);
+        buffer_add_char(out, '\n');
+        line += length + (line[length] != '\0');
+    }
+}
+
 void print_text(Buffer *out, const Page *page)
 {
     FOR_EACH (note, &page->notes) {
@@ -128,17 +142,12 @@ void print_text(Buffer *out, const Page *page)
     FOR_EACH (fact, &page->report->facts) {
         buffer_add_printable(out, fact->name, strlen(fact->name));
         buffer_add(out, ": ");
-        add_block(out, page, fact->value);
+        print_text_block(out, page, fact->value);
     }
     FOR_EACH (shown, &page->tables)
         if (shown == page->tables.items || shown->table->row_count > 0)
             add_table(out, page, shown);
-    for (const char *line = page->diagram; line && *line;) {
-        size_t length = strcspn(line, "\n");
-        buffer_add_printable(out, line, length);
-        buffer_add_char(out, '\n');
-        line += length + (line[length] != '\0');
-    }
+    print_text_diagram(out, page->diagram);
     if (out->length > 0)
         out->length--; /* the last line break separates nothing */
 }

@@ -14,6 +14,9 @@ static const double max_exact_integer = 9007199254740992.0;
 
 static const Arg database_arg = {"database", ARG_TEXT};
 static const Arg format_arg = {"format", ARG_CHOICE, .fallback = "text", .choices = CHOICES("text", "json")};
+/* The command line has formats of its own to offer, and room for help. */
+static const Arg local_format_arg = {"format", ARG_CHOICE, "How to print the result", .fallback = "text",
+                                     .choices = CHOICES("text", "json")};
 static const Arg offset_arg = {"offset", ARG_INTEGER};
 
 bool names_match(const char *a, const char *b)
@@ -36,7 +39,7 @@ ArgList tool_args(const TALLOC_CTX *ctx, const Tool *tool, bool is_local)
             *LIST_ADD(ctx, &args) = arg;
     if (tool->database_use != USES_NO_DATABASE_ARGUMENT)
         *LIST_ADD(ctx, &args) = &database_arg;
-    *LIST_ADD(ctx, &args) = &format_arg;
+    *LIST_ADD(ctx, &args) = is_local ? &local_format_arg : &format_arg;
     *LIST_ADD(ctx, &args) = &offset_arg;
     return args;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/deadline.h"
+#include "report/terminal.h"
 
 typedef enum {
     CONFIRM_YES,
@@ -11,11 +12,12 @@ typedef enum {
 } Confirmation;
 
 typedef struct {
-    const char *identity;    /* for the audit line and rate limits */
-    const char *request_id;  /* optional */
-    const char *traceparent; /* optional */
-    bool is_local;           /* a person at this machine's command line: no reply budget, and local files are theirs */
-    unsigned denied_groups;  /* the ToolGroups whose scope this caller lacks */
+    const char *identity;     /* for the audit line and rate limits */
+    const char *request_id;   /* optional */
+    const char *traceparent;  /* optional */
+    bool is_local;            /* a person at this machine's command line: no reply budget, and local files are theirs */
+    unsigned denied_groups;   /* the ToolGroups whose scope this caller lacks */
+    const Terminal *terminal; /* if the reply goes to one, text is laid out for it */
     CancelSignal *cancel;
     /* Both are optional, and are called from the call's own thread only. */
     void (*progress)(void *context, double done, double total, const char *message);

@@ -49,12 +49,20 @@ static bool asks_for_primary(const Call *call)
     return false;
 }
 
+static Format format_of(const Call *call)
+{
+    if (text_equal(arg_text(call, "format"), "json"))
+        return FORMAT_JSON;
+    return call->caller->terminal ? FORMAT_TERMINAL : FORMAT_TEXT;
+}
+
 static Error *prepare(Call *call, json_t *arguments)
 {
     ArgList args = tool_args(call, call->tool, call->caller->is_local);
     TRY(arguments_read(call->report, &args, call->settings, arguments, &call->arguments));
     call->print = (PrintOptions){
-        .format = text_equal(arg_text(call, "format"), "json") ? FORMAT_JSON : FORMAT_TEXT,
+        .format = format_of(call),
+        .terminal = call->caller->terminal ? *call->caller->terminal : (Terminal){0},
         .offset = arg_count(call, "offset"),
         .row_limit = call->settings->row_limit,
         .max_bytes = call->caller->is_local ? SIZE_MAX : call->settings->max_response_bytes,

@@ -2,6 +2,7 @@
 
 /* Structure */
 TOOL(list_databases)
+TOOL(health)
 TOOL(summary)
 TOOL(schema)
 TOOL(describe)

@@ -22,7 +22,7 @@ static Error *run(Call *call, Report *report)
                           .offset = call->print.offset,
                           .limit = call->settings->row_limit,
                           .max_bytes = call->print.max_bytes,
-                          .wants_types = call->print.format != FORMAT_TEXT};
+                          .wants_types = call->print.format == FORMAT_JSON};
     if (arg_is_set(call, "limit"))
         request.limit = MIN(request.limit, arg_count(call, "limit"));
     TRY(guard_check(call, arg_text(call, "sql"), &request.sql));

@@ -1,0 +1,70 @@
+/* health: whether each database answers, and what it lacks for full use. Names neither host nor role. */
+
+#include "base/text.h"
+#include "catalog/access.h"
+#include "tools/fan_out.h"
+
+typedef struct {
+    Setup setup;
+    RolePowers powers;
+} Health;
+
+static Error *read_health(DatabaseJob *job)
+{
+    Health *health = job->result = NEW(job, Health);
+    TRY(catalog_setup(job, job->db, &health->setup));
+    return catalog_role_powers(job, job->db, &health->powers);
+}
+
+static void add_gaps(Report *report, Table *missing, const DatabaseConfig *database, const Setup *setup)
+{
+    GapList gaps = setup_gaps(report, setup, database->schema);
+    FOR_EACH (gap, &gaps) {
+        TABLE_ROW(missing, cell_text(database->name), cell_text(gap->what), cell_text(gap->needed_by),
+                  cell_text(gap->sql));
+        if (gap->sql && strstr(gap->sql, ROLE_VARIABLE))
+            report_note(
+                report, ROLE_VARIABLE
+                " is the role that pgsounder connects as: an administrator runs the SQL with psql -v role=NAME.");
+    }
+}
+
+static Error *run(Call *call, Report *report)
+{
+    DatabaseJobList jobs;
+    TRY(fan_out_jobs_for_argument(call, &jobs));
+    TRY(fan_out_run(call, &jobs, read_health, NULL));
+
+    FOR_EACH (narrowing, &call->config->narrowings)
+        report_note(report, "%s", *narrowing);
+    Table *databases = report_table(report, "databases", "name,status,version,size_bytes,error");
+    Table *missing = report_table(report, "missing", "database,what,needed_by,sql");
+    FOR_EACH (entry, &jobs) {
+        const DatabaseJob *job = *entry;
+        const char *name = job->db->database->name;
+        const Health *health = job->result;
+        if (job->error) {
+            TABLE_ROW(databases, cell_text(name), cell_text("fail"), cell_null(), cell_null(),
+                      cell_text(job->error->message));
+            report_note(report, "pgsounder --check shows the details of a failure.");
+            continue;
+        }
+        TABLE_ROW(databases, cell_text(name), cell_text("ok"), cell_text(health->setup.version),
+                  cell_real(report, health->setup.size_bytes, 0), cell_null());
+        if (health->setup.is_standby)
+            report_note(report, "%s is a standby: its usage statistics are its own, not the primary's.", name);
+        access_check_role(&health->powers, name, report);
+        add_gaps(report, missing, job->db->database, &health->setup);
+    }
+    return NULL;
+}
+
+const Tool tool_health = {
+    .name = "health",
+    .group = TOOLS_DATA,
+    .description = "Whether each database answers, its version and size, and the grants or extensions it lacks. For "
+                   "slowness use diagnose.",
+    .database_use = USES_ANY_DATABASE,
+    .is_urgent = true,
+    .run = run,
+};
