@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "base/buffer.h"
 #include "base/text.h"
@@ -34,6 +35,14 @@ Error *file_read_text(const TALLOC_CTX *ctx, const char *path, size_t max_bytes,
     Error *error = stream_read_text(ctx, stream, path, max_bytes, text);
     fclose(stream);
     return error;
+}
+
+const char *path_of_current_folder(const TALLOC_CTX *ctx)
+{
+    char *allocated = getcwd(NULL, 0);
+    const char *folder = text_copy(ctx, allocated);
+    free(allocated);
+    return folder;
 }
 
 const char *path_resolve(const TALLOC_CTX *ctx, const char *folder, const char *path)

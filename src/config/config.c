@@ -2,7 +2,6 @@
 
 #include "config/config.h"
 
-#include <stdlib.h>
 #include <strings.h>
 #include <unistd.h>
 
@@ -189,9 +188,7 @@ Error *config_load(const TALLOC_CTX *ctx, const ConfigRequest *request, const Co
     config->settings = default_settings;
     config->source = "nowhere";
     *result = config;
-    char *folder = getcwd(NULL, 0);
-    Loading loading = {.config = config, .tools = &request->tools, .folder = text_copy(config, folder)};
-    free(folder);
+    Loading loading = {.config = config, .tools = &request->tools, .folder = path_of_current_folder(config)};
 
     TRY(read_source(&loading, request));
     TRY(config_read_environment(&loading));

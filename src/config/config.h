@@ -67,6 +67,8 @@ typedef struct {
     const char *source;        /* where it came from, for a person; never a URL */
     const char *file;          /* the source, if it is a file */
     bool source_is_variable;   /* `source` is the name of a variable that holds a URL */
+    TextList variables;        /* that the file names as ${VAR} */
+    TextList overrides;        /* the variables that have set a key */
     const char *default_tools; /* what --tools is when not given; NULL for all */
     TextList narrowings;       /* sentences for `health`: access that this source narrows, and how to widen it */
     LIST(DatabaseConfig) databases;

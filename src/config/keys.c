@@ -76,7 +76,7 @@ static Error *must_be(const Config *config, const Origin *origin, const char *wh
 }
 
 /* $${ stands for a literal ${. A variable's value is not expanded again. */
-static Error *expand(const Config *config, const Origin *origin, const char *text, const char **result)
+static Error *expand(Config *config, const Origin *origin, const char *text, const char **result)
 {
     static const char name_characters[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_";
     Buffer out = buffer_new(config);
@@ -94,6 +94,7 @@ static Error *expand(const Config *config, const Origin *origin, const char *tex
             if (!value)
                 return error_new(config, ERROR_CONFIG, "%s needs the environment variable %s, which is not set.",
                                  origin->place, name);
+            *LIST_ADD(config, &config->variables) = name;
             buffer_add(&out, text_trim(config, value));
             text += length + 3;
         } else {
