@@ -193,17 +193,32 @@ Error *redaction_of_error(Redaction *redaction, Error *error)
     return error;
 }
 
+static Error *look_up_relation(const TALLOC_CTX *ctx, const Db *db, const RelationName *relation, Redaction **redaction)
+{
+    const GuardedSql *sql = NULL;
+    TRY(guard_check(ctx, text_format(ctx, "TABLE %s", relation->qualified), &sql));
+    Batch *batch = batch_new(ctx, db);
+    *redaction = redaction_begin(batch, db, sql, NO_PARAMS);
+    return batch_run(batch);
+}
+
+Error *redaction_of_relation_error(const TALLOC_CTX *ctx, const Db *db, const RelationName *relation, Error *error)
+{
+    if (!error || error->kind != ERROR_SQL || relation->kind != RELATION_VIEW)
+        return error;
+    Redaction *redaction;
+    TRY(look_up_relation(ctx, db, relation, &redaction));
+    return redaction_of_error(redaction, error);
+}
+
 Error *redaction_of_relation(const TALLOC_CTX *ctx, const Db *db, const RelationName *relation,
                              TextList *secret_columns)
 {
     *secret_columns = (TextList){0};
     if (!db->settings->redact_sensitive)
         return NULL;
-    const GuardedSql *sql = NULL;
-    TRY(guard_check(ctx, text_format(ctx, "TABLE %s", relation->qualified), &sql));
-    Batch *batch = batch_new(ctx, db);
-    Redaction *redaction = redaction_begin(batch, db, sql, NO_PARAMS);
-    TRY(batch_run(batch));
+    Redaction *redaction;
+    TRY(look_up_relation(ctx, db, relation, &redaction));
     if (!can_reach_secrets(redaction))
         return NULL;
 

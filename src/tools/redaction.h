@@ -17,3 +17,5 @@ Error *redaction_of_error(Redaction *redaction, Error *error);
 /* The names of a relation's columns to hide, also those that a view renames. */
 Error *redaction_of_relation(const TALLOC_CTX *ctx, const Db *db, const RelationName *relation,
                              TextList *secret_columns);
+/* redaction_of_error() for a failure in reading a relation by SQL of our own: a view's expressions can fail too. */
+Error *redaction_of_relation_error(const TALLOC_CTX *ctx, const Db *db, const RelationName *relation, Error *error);
