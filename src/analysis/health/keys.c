@@ -1,0 +1,140 @@
+#include "analysis/health/keys.h"
+
+#include "analysis/health/harm.h"
+#include "base/text.h"
+#include "sql/names.h"
+
+enum {
+    /* A scan of this many rows for each deleted parent row is felt. */
+    MANY_ROWS = 10000,
+    /* Widening a key takes weeks to plan, and growth speeds up. */
+    SEQUENCE_WARNING_PCT = 70,
+    SEQUENCE_DANGER_PCT = 90,
+};
+
+static double rows_of(const Relation *table)
+{
+    return fmax(table->rows, table->live_rows);
+}
+
+UnindexedKeyList keys_unindexed(const TALLOC_CTX *ctx, const Schema *schema)
+{
+    UnindexedKeyList keys = {0};
+    FOR_EACH (table, &schema->by_oid)
+        FOR_EACH (key, &(*table)->constraints)
+            if (key->kind == CONSTRAINT_FOREIGN_KEY && !key->is_inherited && !foreign_key_is_indexed(*table, key))
+                *LIST_ADD(ctx, &keys) = (UnindexedKey){*table, key};
+    return keys;
+}
+
+void check_unindexed_keys(const UnindexedKeyList *keys, const TableFacts *tables, Report *report)
+{
+    FOR_EACH (entry, keys) {
+        const Constraint *key = entry->key;
+        const TableStats *target = table_stats_find(tables, key->target.oid);
+        double deleted = target ? table_stats_total(tables, target).deleted_rows : 0;
+        double rows = rows_of(entry->table);
+        Finding *finding = report_finding(
+            report, rows >= MANY_ROWS && deleted > 0 ? SEVERITY_MEDIUM : SEVERITY_LOW, "UNINDEXED_FOREIGN_KEY",
+            entry->table->name.qualified,
+            "No index on (%s): each row deleted from %s (%s so far), and each look-up by it, scans all %s rows.",
+            sql_name_list(report, &key->columns), key->target.qualified, text_count(report, deleted),
+            text_count(report, rows));
+        finding->fix = entry->ddl;
+        finding->weight = harm_of_size(entry->table->heap_bytes);
+    }
+}
+
+static bool has_row_identity(const Relation *table)
+{
+    FOR_EACH (index, &table->indexes)
+        if (index->is_primary || index->is_replica_identity)
+            return true;
+    /* A key of the whole must include the partition key, so many trees have one on each partition instead. */
+    FOR_EACH (partition, &table->partitions)
+        if ((*partition)->name.kind != RELATION_FOREIGN && !has_row_identity(*partition))
+            return false;
+    return table->partitions.count > 0;
+}
+
+static void check_primary_key(const Relation *table, const TableFacts *tables, Report *report)
+{
+    const TableStats *stats = table_stats_find(tables, table->name.oid);
+    bool is_table = table->name.kind == RELATION_TABLE || table->name.kind == RELATION_PARTITIONED;
+    if (!is_table || (stats && stats->is_of_extension) || has_row_identity(table))
+        return;
+    Finding *finding = report_finding(report, SEVERITY_LOW, "NO_PRIMARY_KEY", table->name.qualified,
+                                      "No primary key (%s rows): nothing identifies a row, which logical replication "
+                                      "needs for UPDATE and DELETE.",
+                                      text_count(report, rows_of(table)));
+    finding->weight = harm_of_size(table->heap_bytes) / 100;
+}
+
+void check_constraints(const Schema *schema, const TableFacts *tables, Report *report)
+{
+    FOR_EACH (entry, &schema->relations) {
+        const Relation *table = *entry;
+        check_primary_key(table, tables, report);
+        FOR_EACH (constraint, &table->constraints) {
+            if (constraint->is_validated || constraint->is_inherited)
+                continue;
+            const char *name = sql_name(report, constraint->name);
+            report_finding(report, SEVERITY_LOW, "INVALID_CONSTRAINT", table->name.qualified,
+                           "%s is NOT VALID: older rows may break it. Validating blocks neither reads nor writes.", name)
+                ->fix = text_format(report, "ALTER TABLE %s VALIDATE CONSTRAINT %s;", table->name.qualified, name);
+        }
+    }
+}
+
+static const char *retype_sql(Report *report, const char *table, const char *column, const char *type)
+{
+    return text_format(report, "ALTER TABLE %s ALTER COLUMN %s TYPE %s;", table, column, type);
+}
+
+void check_key_types(const TypeMismatchList *mismatches, Report *report)
+{
+    FOR_EACH (key, mismatches)
+        report_finding(report, key->is_narrower ? SEVERITY_MEDIUM : SEVERITY_LOW, "FOREIGN_KEY_TYPE_MISMATCH",
+                       text_format(report, "%s.%s", key->table, key->column),
+                       "It is %s but refers to %s, which is %s: %s. The fix may rewrite the table under a full lock.",
+                       key->type, key->target, key->target_type,
+                       key->is_narrower ? "inserts fail once the keys outgrow it" : "joins must convert one side")
+            ->fix = retype_sql(report, key->table, key->column, key->target_type);
+}
+
+static const char *widening_sql(Report *report, const Sequence *sequence, double limit)
+{
+    static const double widest = (double)INT64_MAX;
+    if (fabs(limit) >= widest)
+        return NULL;
+    TextList steps = {0};
+    if (sequence->table && fabs(sequence->column_limit) <= fabs(limit))
+        *LIST_ADD(report, &steps) = retype_sql(report, sequence->table, sequence->column, "bigint");
+    /* A bound that is not its type's was chosen by someone, and outlives a change of type. */
+    if (fabs(sequence->limit) < fabs(sequence->type_limit) && fabs(sequence->limit) <= fabs(limit))
+        *LIST_ADD(report, &steps) = text_format(report, "ALTER SEQUENCE %s NO %s;", sequence->name,
+                                                sequence->limit > sequence->start ? "MAXVALUE" : "MINVALUE");
+    else if (fabs(sequence->type_limit) < widest)
+        *LIST_ADD(report, &steps) = text_format(report, "ALTER SEQUENCE %s AS bigint;", sequence->name);
+    return text_join(report, &steps, " ");
+}
+
+void check_sequences(const SequenceFacts *facts, Report *report)
+{
+    FOR_EACH (sequence, &facts->sequences) {
+        bool is_column_bound = sequence->table && fabs(sequence->column_limit) <= fabs(sequence->limit);
+        double limit = is_column_bound ? sequence->column_limit : sequence->limit;
+        double used_pct = 100 * (sequence->last_value - sequence->start) / (limit - sequence->start);
+        if (!(used_pct >= SEQUENCE_WARNING_PCT))
+            continue;
+        Finding *finding = report_finding(
+            report, used_pct >= SEQUENCE_DANGER_PCT ? SEVERITY_HIGH : SEVERITY_MEDIUM, "SEQUENCE_NEAR_LIMIT",
+            sequence->name, "%.1f%% used: %s values are left before inserts fail%s.", fmin(used_pct, 100),
+            text_count(report, used_pct < 100 ? fabs(limit - sequence->last_value) : 0),
+            is_column_bound ? text_format(report, " on %s.%s. Widening it rewrites the table under a full lock",
+                                          sequence->table, sequence->column)
+                            : "");
+        finding->fix = widening_sql(report, sequence, limit);
+        finding->weight = harm_of_coming_outage(used_pct / 100);
+    }
+}

@@ -1,0 +1,76 @@
+/* Vacuum, statistics and scan counters of tables, and the Tables rules. NAN is unknown, or never. */
+#pragma once
+
+#include "analysis/schema.h"
+#include "report/report.h"
+
+typedef struct {
+    const Relation *relation;
+    bool is_of_extension;
+    bool has_autovacuum; /* as far as its own options go */
+    bool has_statistics;
+    double counted_rows; /* n_live_tup */
+    double dead_rows;
+    double deleted_rows;
+    double changed_rows; /* since ANALYZE */
+    double seq_scans;
+    double seq_rows;
+    double index_scans;
+    const char *last_vacuum;
+    const char *last_analyze;
+    double vacuum_age_s;
+    double analyze_age_s;
+    double vacuum_trigger; /* the dead rows at which autovacuum starts */
+
+    /* As of the last VACUUM or ANALYZE, and so consistent with each other. */
+    double recorded_rows;
+    double recorded_bytes;
+    double row_width; /* the mean, of the values alone; known only for tables of LEAST_BLOAT_BYTES or more */
+    double fillfactor;
+} TableStats;
+
+typedef LIST(TableStats) TableStatsList;
+
+typedef enum { HELD_BY_NOTHING, HELD_BY_SESSION, HELD_BY_PREPARED, HELD_BY_SLOT, HELD_BY_STANDBY } HolderKind;
+
+/* What keeps the oldest row versions visible. */
+typedef struct {
+    HolderKind kind;
+    const char *name; /* of the role, transaction, slot or standby */
+    int pid;
+    const char *state;
+    double transactions; /* its age */
+    double held_s;
+} Horizon;
+
+/* What is known of the server whose counters these are. */
+typedef struct {
+    const char *since;
+    double age_s;
+    bool was_reset; /* otherwise `since` is the server's start, and the counters may be older */
+    bool is_standby;
+    bool is_counting; /* track_counts */
+    bool has_autovacuum;
+    double block_bytes;
+    size_t standbys; /* streaming from it now */
+} Counters;
+
+typedef struct {
+    TableStatsList tables; /* by oid, partitions included */
+    Horizon horizon;
+    Counters counters;
+} TableFacts;
+
+/* Less wasted space than this is not worth a rebuild. */
+enum { LEAST_BLOAT_BYTES = 4 << 20 };
+
+TableStats *table_stats_find(const TableFacts *facts, uint32_t oid);
+double table_live_rows(const TableStats *table);
+double table_dead_ratio(const TableStats *table);
+/* The counters of a table, summed over its partitions; the times are the latest among them. */
+TableStats table_stats_total(const TableFacts *facts, const TableStats *table);
+/* Why the counters say nothing here, or NULL. */
+const char *counters_problem(const Counters *counters);
+
+/* Every Tables code. */
+void check_tables(const TableFacts *facts, Report *report);

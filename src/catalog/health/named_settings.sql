@@ -1,0 +1,1 @@
+SELECT name, reset_val, source FROM pg_settings WHERE name = ANY ($1::text[])

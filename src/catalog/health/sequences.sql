@@ -1,0 +1,31 @@
+-- $1: the one schema, or NULL; the first $3 after oid $2. Each reading keeps a lock until the transaction ends, and
+-- too many at once would fill the server's lock table.
+WITH page AS MATERIALIZED (
+    SELECT s.*, has_sequence_privilege(s.seqrelid, 'SELECT, USAGE') AS is_readable,
+           s.seqrelid IN (SELECT relation FROM pg_locks
+                          WHERE locktype = 'relation' AND mode IN ('ShareRowExclusiveLock', 'AccessExclusiveLock')
+                            AND database = (SELECT oid FROM pg_database WHERE datname = current_database()))
+               AS is_locked
+    FROM (SELECT s.* FROM pg_sequence s JOIN pg_class c ON c.oid = seqrelid JOIN pg_namespace n ON n.oid = relnamespace
+          WHERE seqrelid > $2::oid AND NOT seqcycle AND coalesce(nspname = $1::name, nspname !~ '^pg_')
+            AND (relpersistence = 'p' OR NOT pg_is_in_recovery())
+          ORDER BY seqrelid LIMIT $3) s)
+SELECT seqrelid AS oid, seqrelid::regclass AS name, is_readable, is_locked,
+       CASE WHEN is_readable AND NOT is_locked THEN pg_sequence_last_value(seqrelid) END AS last_value,
+       CASE WHEN seqincrement > 0 THEN seqmin ELSE seqmax END AS start,
+       CASE WHEN seqincrement > 0 THEN seqmax ELSE seqmin END AS own_limit,
+       sign(seqincrement) * 2 ^ (8 * (SELECT typlen FROM pg_type WHERE oid = seqtypid) - 1) - (seqincrement > 0)::int
+           AS type_limit,
+       fed.attrelid::regclass AS table_name, quote_ident(fed.attname) AS column_name,
+       sign(seqincrement) * 2 ^ (8 * fed.attlen - 1) - (seqincrement > 0)::int AS column_limit
+FROM page LEFT JOIN LATERAL (
+    SELECT attrelid, attname, attlen
+    FROM (SELECT refobjid, refobjsubid FROM pg_depend
+          WHERE classid = 'pg_class'::regclass AND objid = seqrelid AND refclassid = 'pg_class'::regclass
+          UNION ALL
+          SELECT adrelid, adnum FROM pg_depend JOIN pg_attrdef d ON d.oid = objid AND classid = 'pg_attrdef'::regclass
+          WHERE refclassid = 'pg_class'::regclass AND refobjid = seqrelid) c(relation, number)
+    JOIN pg_attribute ON attrelid = relation AND attnum = number
+    WHERE atttypid IN ('int2'::regtype, 'int4'::regtype) AND attinhcount = 0
+    ORDER BY attlen LIMIT 1) fed ON true
+ORDER BY seqrelid

@@ -1,0 +1,180 @@
+#include "catalog/health/tables.h"
+
+#include "base/text.h"
+#include "catalog/schema.h"
+#include "statements.h"
+
+enum { SEQUENCES_AT_ONCE = 500 };
+
+static Counters read_counters(Row row)
+{
+    return (Counters){.since = row_text(row, "since"),
+                      .age_s = row_real(row, "age_s"),
+                      .was_reset = row_bool(row, "was_reset"),
+                      .is_standby = row_bool(row, "is_standby"),
+                      .is_counting = row_bool(row, "is_counting"),
+                      .has_autovacuum = row_bool(row, "has_autovacuum"),
+                      .block_bytes = row_real(row, "block_bytes"),
+                      .standbys = (size_t)row_integer(row, "standbys")};
+}
+
+static TableStats read_table(const Schema *schema, Row row)
+{
+    return (TableStats){.relation = schema_relation(schema, row_oid(row, "oid")),
+                        .is_of_extension = row_bool(row, "is_of_extension"),
+                        .has_autovacuum = row_bool(row, "has_autovacuum"),
+                        .has_statistics = row_bool(row, "has_statistics"),
+                        .counted_rows = row_real(row, "counted_rows"),
+                        .dead_rows = row_real(row, "dead_rows"),
+                        .deleted_rows = row_real(row, "deleted_rows"),
+                        .changed_rows = row_real(row, "changed_rows"),
+                        .seq_scans = row_real(row, "seq_scans"),
+                        .seq_rows = row_real(row, "seq_rows"),
+                        .index_scans = row_real(row, "index_scans"),
+                        .last_vacuum = row_text(row, "last_vacuum"),
+                        .last_analyze = row_text(row, "last_analyze"),
+                        .vacuum_age_s = row_real(row, "vacuum_age_s"),
+                        .analyze_age_s = row_real(row, "analyze_age_s"),
+                        .vacuum_trigger = row_real(row, "vacuum_trigger"),
+                        .recorded_rows = row_real(row, "recorded_rows"),
+                        .recorded_bytes = row_real(row, "recorded_bytes"),
+                        .row_width = row_real(row, "row_width"),
+                        .fillfactor = row_real(row, "fillfactor")};
+}
+
+static Horizon read_horizon(Row row)
+{
+    return (Horizon){.kind = (HolderKind)row_integer(row, "kind"),
+                     .name = row_text(row, "name"),
+                     .pid = (int)row_integer(row, "pid"),
+                     .state = row_text(row, "state"),
+                     .transactions = row_real(row, "transactions"),
+                     .held_s = row_real(row, "held_s")};
+}
+
+Error *catalog_table_facts(const TALLOC_CTX *ctx, const Db *db, const Schema *schema, TableFacts *facts)
+{
+    Batch *batch = batch_new(ctx, db);
+    OidList oids = {0};
+    FOR_EACH (relation, &schema->by_oid)
+        *LIST_ADD(batch, &oids) = (*relation)->name.oid;
+    const Step *tables = batch_add(batch, &statement_table_stats,
+                                   PARAMS(catalog_oid_array(batch, &oids), text_format(batch, "%d", LEAST_BLOAT_BYTES)));
+    const Step *counters = batch_add(batch, &statement_counters, NO_PARAMS);
+    const Step *horizon = batch_add(batch, &statement_xmin_horizon, NO_PARAMS);
+    TRY(batch_run(batch));
+
+    *facts = (TableFacts){.counters = read_counters(rows_at(counters->rows, 0))};
+    for (size_t i = 0; i < tables->rows.count; i++)
+        *LIST_ADD(ctx, &facts->tables) = read_table(schema, rows_at(tables->rows, i));
+    if (horizon->rows.count)
+        facts->horizon = read_horizon(rows_at(horizon->rows, 0));
+    return NULL;
+}
+
+Error *catalog_index_facts(const TALLOC_CTX *ctx, const Db *db, IndexFacts *facts)
+{
+    Batch *batch = batch_new(ctx, db);
+    const Step *counters = batch_add(batch, &statement_counters, NO_PARAMS);
+    const Step *fills = batch_add(batch, &statement_index_fills, PARAMS(text_format(batch, "%d", LEAST_BLOAT_BYTES)));
+    const Step *building = batch_add(batch, &statement_tables_being_indexed, NO_PARAMS);
+    SchemaRequest request = {.parts = SCHEMA_INDEXES | SCHEMA_CONSTRAINTS | SCHEMA_SIZES | SCHEMA_DEFINITIONS,
+                             .ignores_privileges = true};
+    const SchemaSteps *schema = catalog_schema_add(batch, db, &request);
+    TRY(batch_run(batch));
+
+    *facts = (IndexFacts){.schema = catalog_schema_read(schema), .counters = read_counters(rows_at(counters->rows, 0))};
+    for (size_t i = 0; i < fills->rows.count; i++) {
+        Row row = rows_at(fills->rows, i);
+        *LIST_ADD(ctx, &facts->fills) =
+            (IndexFill){row_oid(row, "indrelid"),        row_oid(row, "indexrelid"), row_real(row, "recorded_rows"),
+                        row_real(row, "recorded_bytes"), row_real(row, "key_width"), row_real(row, "fillfactor")};
+    }
+    for (size_t i = 0; i < building->rows.count; i++)
+        *LIST_ADD(ctx, &facts->being_indexed) = row_oid(rows_at(building->rows, i), "relation");
+    return NULL;
+}
+
+Error *catalog_index_scans(const TALLOC_CTX *ctx, const Db *db, IndexScansList *scans)
+{
+    Rows rows;
+    TRY(db_fetch(ctx, db, &statement_index_scans, NO_PARAMS, &rows));
+    *scans = (IndexScansList){0};
+    for (size_t i = 0; i < rows.count; i++) {
+        Row row = rows_at(rows, i);
+        *LIST_ADD(ctx, scans) =
+            (IndexScans){row_text(row, "schemaname"), row_text(row, "indexrelname"), row_real(row, "idx_scan")};
+    }
+    return NULL;
+}
+
+Error *catalog_type_mismatches(const TALLOC_CTX *ctx, const Db *db, TypeMismatchList *mismatches)
+{
+    Rows rows;
+    TRY(db_fetch(ctx, db, &statement_key_type_mismatches, PARAMS(db->database->schema), &rows));
+    *mismatches = (TypeMismatchList){0};
+    for (size_t i = 0; i < rows.count; i++) {
+        Row row = rows_at(rows, i);
+        *LIST_ADD(ctx, mismatches) =
+            (TypeMismatch){row_text(row, "table_name"), row_text(row, "column_name"), row_text(row, "target"),
+                           row_text(row, "type"),       row_text(row, "target_type"), row_bool(row, "is_narrower")};
+    }
+    return NULL;
+}
+
+static void add_sequence(const TALLOC_CTX *ctx, SequenceFacts *facts, Row row)
+{
+    facts->unreadable += !row_bool(row, "is_readable");
+    facts->locked += row_bool(row, "is_locked");
+    *LIST_ADD(ctx, &facts->sequences) = (Sequence){.name = row_text(row, "name"),
+                                                   .last_value = row_real(row, "last_value"),
+                                                   .start = row_real(row, "start"),
+                                                   .limit = row_real(row, "own_limit"),
+                                                   .type_limit = row_real(row, "type_limit"),
+                                                   .table = row_text(row, "table_name"),
+                                                   .column = row_text(row, "column_name"),
+                                                   .column_limit = row_real(row, "column_limit")};
+}
+
+Error *catalog_sequences(const TALLOC_CTX *ctx, const Db *db, SequenceFacts *facts)
+{
+    *facts = (SequenceFacts){0};
+    for (const char *after = "0";;) {
+        Batch *batch = batch_new(ctx, db);
+        batch_set_ms(batch, "lock_timeout", CATALOG_LOCK_TIMEOUT_MS);
+        const Step *page = batch_add(batch, &statement_sequences,
+                                     PARAMS(db->database->schema, after, text_format(batch, "%d", SEQUENCES_AT_ONCE)));
+        TRY(batch_run(batch));
+        for (size_t i = 0; i < page->rows.count; i++)
+            add_sequence(ctx, facts, rows_at(page->rows, i));
+        if (page->rows.count < SEQUENCES_AT_ONCE)
+            return NULL;
+        after = row_text(rows_at(page->rows, page->rows.count - 1), "oid");
+    }
+}
+
+Error *catalog_policy_facts(const TALLOC_CTX *ctx, const Db *db, PolicyFacts *facts)
+{
+    Batch *batch = batch_new(ctx, db);
+    const Step *policies = batch_add(batch, &statement_row_policies, PARAMS(db->database->schema));
+    const Step *definers = batch_add(batch, &statement_unpinned_definers, PARAMS(db->database->schema));
+    TRY(batch_run(batch));
+
+    *facts = (PolicyFacts){0};
+    for (size_t i = 0; i < policies->rows.count; i++) {
+        Row row = rows_at(policies->rows, i);
+        *LIST_ADD(ctx, &facts->policies) = (Policy){.table = row_text(row, "table_name"),
+                                                    .name = row_text(row, "name"),
+                                                    .is_enforced = row_bool(row, "relrowsecurity"),
+                                                    .table_rows = row_real(row, "reltuples"),
+                                                    .condition = row_text(row, "condition"),
+                                                    .function_oids = row_array(ctx, row, "oids"),
+                                                    .function_names = row_array(ctx, row, "names")};
+    }
+    for (size_t i = 0; i < definers->rows.count; i++) {
+        Row row = rows_at(definers->rows, i);
+        *LIST_ADD(ctx, &facts->definers) =
+            (Definer){row_text(row, "signature"), row_text(row, "schema"), row_text(row, "owner")};
+    }
+    return NULL;
+}

@@ -1,0 +1,17 @@
+/* Reads what the rules on tables, indexes, keys and policies need. Nothing here waits for a table's lock. */
+#pragma once
+
+#include "analysis/health/indexes.h"
+#include "analysis/health/keys.h"
+#include "analysis/health/policies.h"
+#include "db/db.h"
+
+/* Of every table in `schema`, which the facts then point into. */
+Error *catalog_table_facts(const TALLOC_CTX *ctx, const Db *db, const Schema *schema, TableFacts *facts);
+/* With this server's scans only. */
+Error *catalog_index_facts(const TALLOC_CTX *ctx, const Db *db, IndexFacts *facts);
+/* The indexes that have been scanned on this server. */
+Error *catalog_index_scans(const TALLOC_CTX *ctx, const Db *db, IndexScansList *scans);
+Error *catalog_type_mismatches(const TALLOC_CTX *ctx, const Db *db, TypeMismatchList *mismatches);
+Error *catalog_sequences(const TALLOC_CTX *ctx, const Db *db, SequenceFacts *facts);
+Error *catalog_policy_facts(const TALLOC_CTX *ctx, const Db *db, PolicyFacts *facts);
