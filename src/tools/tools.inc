@@ -23,6 +23,8 @@ TOOL(trend)
 TOOL(top_slow_queries)
 TOOL(blocking_sessions)
 TOOL(activity)
+TOOL(table_health)
+TOOL(unused_indexes)
 
 /* Plans */
 

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "analysis/health/tables.h"
+#include "base/text.h"
 
 static int by_oid(const void *oid, const void *table)
 {
@@ -16,6 +17,24 @@ TableStats *table_stats_find(const TableFacts *facts, uint32_t oid)
 {
     const TableStatsList *tables = &facts->tables;
     return tables->count ? bsearch(&oid, tables->items, tables->count, sizeof(TableStats), by_oid) : NULL;
+}
+
+static bool is_near(double value, double estimate)
+{
+    static const double sampling_error = 0.02;
+    return fabs(value - estimate) <= sampling_error * estimate;
+}
+
+void table_stats_drop_double_count(TableStats *table)
+{
+    double net_rows = table->inserted_rows - table->deleted_rows;
+    double excess = table->counted_rows - net_rows;
+    bool has_seen_every_row =
+        is_near(net_rows, table->recorded_rows) || is_near(table->inserted_rows, table->recorded_rows);
+    if (!table->last_analyze || !has_seen_every_row || excess <= 0 || net_rows < 0 || table->inserted_rows < 1)
+        return;
+    table->counted_rows = net_rows;
+    table->changed_rows = fmax(table->changed_rows - excess, 0);
 }
 
 double table_live_rows(const TableStats *table)
@@ -71,4 +90,11 @@ const char *counters_problem(const Counters *counters)
     if (counters->is_standby)
         return "This server is a standby, which counts only its own scans. Configure the primary as url.";
     return NULL;
+}
+
+void report_counters(Report *report, const Counters *counters)
+{
+    const char *age = text_duration(report, counters->age_s * 1000);
+    report_fact(report, "stats_since", cell_text(counters->since));
+    report_fact(report, "stats_age", cell_text(counters->was_reset ? age : text_format(report, "at least %s", age)));
 }

@@ -62,9 +62,9 @@ static void check_autovacuum(const TableStats *table, Report *report)
         report_finding(report, has_dead_rows(table) ? SEVERITY_MEDIUM : SEVERITY_LOW, "AUTOVACUUM_DISABLED",
                        name_of(table), "Autovacuum is off for this table: dead rows stay and statistics go stale.");
     complete(report, finding, table, NULL);
-    finding->fix = text_format(report, "ALTER %s %s RESET (autovacuum_enabled);",
-                               table->relation->name.kind == RELATION_MATVIEW ? "MATERIALIZED VIEW" : "TABLE",
-                               name_of(table));
+    finding->fix =
+        text_format(report, "ALTER %s %s RESET (autovacuum_enabled);",
+                    table->relation->name.kind == RELATION_MATVIEW ? "MATERIALIZED VIEW" : "TABLE", name_of(table));
 }
 
 static void check_dead_rows(const TableFacts *facts, const TableStats *table, Report *report)
@@ -132,7 +132,7 @@ static void check_scans(const TableStats *table, Report *report)
         return;
     Finding *finding = report_finding(
         report, rows >= VAST_ROWS ? SEVERITY_MEDIUM : SEVERITY_LOW, "MOSTLY_SEQ_SCANS", name_of(table),
-        "%s sequential scans read %s rows each, against %s index scans. suggest_indexes tells if an index would help.",
+        "%s sequential scans read %s rows each, against %s by index. suggest_indexes tells if an index would help.",
         text_count(report, table->seq_scans), text_count(report, table->seq_rows / table->seq_scans),
         text_count(report, table->index_scans));
     complete(report, finding, table, NULL);
@@ -144,7 +144,8 @@ static void check_bloat(const TableFacts *facts, const TableStats *table, Report
     double usable = (block - PAGE_HEADER_BYTES) * table->fillfactor / 100;
     double rows_per_page = fmax(floor(usable / (table->row_width + ROW_OVERHEAD_BYTES)), 1);
     /* Space that dead rows still fill is DEAD_TUPLES. */
-    double needed = ceil((fmax(table->recorded_rows, table_live_rows(table)) + table->dead_rows) / rows_per_page) * block;
+    double needed =
+        ceil((fmax(table->recorded_rows, table_live_rows(table)) + table->dead_rows) / rows_per_page) * block;
     double wasted = table->recorded_bytes - needed;
     if (isnan(table->row_width) || wasted < LEAST_BLOAT_BYTES || 100 * wasted < BLOAT_PCT * table->recorded_bytes)
         return;
@@ -184,8 +185,8 @@ static void check_horizon(const TableFacts *facts, Report *report)
     const Horizon *horizon = &facts->horizon;
     double stuck_rows = 0;
     FOR_EACH (table, &facts->tables)
-        if (has_dead_rows(table) && (table->vacuum_age_s < horizon->held_s ||
-                                     (table->last_vacuum && horizon->transactions >= OLD_HORIZON)))
+        if (has_dead_rows(table) &&
+            (table->vacuum_age_s < horizon->held_s || (table->last_vacuum && horizon->transactions >= OLD_HORIZON)))
             stuck_rows += table->dead_rows;
     if (horizon->kind == HELD_BY_NOTHING || (horizon->transactions < OLD_HORIZON && stuck_rows < 1))
         return;
@@ -198,8 +199,9 @@ static void check_horizon(const TableFacts *facts, Report *report)
         "%s keeps vacuum from removing rows deleted in the last %s transactions%s%s.", holder.message,
         text_count(report, horizon->transactions),
         isnan(horizon->held_s) ? "" : text_format(report, " (%s)", text_duration(report, horizon->held_s * 1000)),
-        stuck_rows > 0 ? text_format(report, "; vacuumed tables still hold %s dead rows", text_count(report, stuck_rows))
-                       : "");
+        stuck_rows > 0
+            ? text_format(report, "; vacuumed tables still hold %s dead rows", text_count(report, stuck_rows))
+            : "");
     finding->fix = holder.fix;
     finding->sql = holder.sql;
     finding->weight = severity == SEVERITY_HIGH ? harm_of_coming_outage(0) : harm_of_time(0);

@@ -11,6 +11,7 @@ typedef struct {
     bool has_statistics;
     double counted_rows; /* n_live_tup */
     double dead_rows;
+    double inserted_rows;
     double deleted_rows;
     double changed_rows; /* since ANALYZE */
     double seq_scans;
@@ -65,12 +66,16 @@ typedef struct {
 enum { LEAST_BLOAT_BYTES = 4 << 20 };
 
 TableStats *table_stats_find(const TableFacts *facts, uint32_t oid);
+/* A session reports its changes late, so rows loaded just before an ANALYZE are counted by both. Undoes that. */
+void table_stats_drop_double_count(TableStats *table);
 double table_live_rows(const TableStats *table);
 double table_dead_ratio(const TableStats *table);
 /* The counters of a table, summed over its partitions; the times are the latest among them. */
 TableStats table_stats_total(const TableFacts *facts, const TableStats *table);
 /* Why the counters say nothing here, or NULL. */
 const char *counters_problem(const Counters *counters);
+/* The facts stats_since and stats_age. */
+void report_counters(Report *report, const Counters *counters);
 
 /* Every Tables code. */
 void check_tables(const TableFacts *facts, Report *report);

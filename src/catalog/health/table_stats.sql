@@ -1,5 +1,6 @@
 -- $1: relations; $2: the least size at which the width of a row is worth looking up. Takes no lock on them.
 SELECT c.oid, pg_stat_get_live_tuples(c.oid) AS counted_rows, pg_stat_get_dead_tuples(c.oid) AS dead_rows,
+       pg_stat_get_tuples_inserted(c.oid) AS inserted_rows,
        pg_stat_get_tuples_deleted(c.oid) AS deleted_rows, pg_stat_get_mod_since_analyze(c.oid) AS changed_rows,
        pg_stat_get_numscans(c.oid) AS seq_scans, pg_stat_get_tuples_returned(c.oid) AS seq_rows,
        (SELECT coalesce(sum(pg_stat_get_numscans(indexrelid)), 0) FROM pg_index WHERE indrelid = c.oid) AS index_scans,

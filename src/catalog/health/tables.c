@@ -26,6 +26,7 @@ static TableStats read_table(const Schema *schema, Row row)
                         .has_statistics = row_bool(row, "has_statistics"),
                         .counted_rows = row_real(row, "counted_rows"),
                         .dead_rows = row_real(row, "dead_rows"),
+                        .inserted_rows = row_real(row, "inserted_rows"),
                         .deleted_rows = row_real(row, "deleted_rows"),
                         .changed_rows = row_real(row, "changed_rows"),
                         .seq_scans = row_real(row, "seq_scans"),
@@ -58,8 +59,9 @@ Error *catalog_table_facts(const TALLOC_CTX *ctx, const Db *db, const Schema *sc
     OidList oids = {0};
     FOR_EACH (relation, &schema->by_oid)
         *LIST_ADD(batch, &oids) = (*relation)->name.oid;
-    const Step *tables = batch_add(batch, &statement_table_stats,
-                                   PARAMS(catalog_oid_array(batch, &oids), text_format(batch, "%d", LEAST_BLOAT_BYTES)));
+    const Step *tables =
+        batch_add(batch, &statement_table_stats,
+                  PARAMS(catalog_oid_array(batch, &oids), text_format(batch, "%d", LEAST_BLOAT_BYTES)));
     const Step *counters = batch_add(batch, &statement_counters, NO_PARAMS);
     const Step *horizon = batch_add(batch, &statement_xmin_horizon, NO_PARAMS);
     TRY(batch_run(batch));
@@ -67,6 +69,8 @@ Error *catalog_table_facts(const TALLOC_CTX *ctx, const Db *db, const Schema *sc
     *facts = (TableFacts){.counters = read_counters(rows_at(counters->rows, 0))};
     for (size_t i = 0; i < tables->rows.count; i++)
         *LIST_ADD(ctx, &facts->tables) = read_table(schema, rows_at(tables->rows, i));
+    FOR_EACH (table, &facts->tables)
+        table_stats_drop_double_count(table);
     if (horizon->rows.count)
         facts->horizon = read_horizon(rows_at(horizon->rows, 0));
     return NULL;

@@ -1,0 +1,39 @@
+/* The Workload rules. Each statement gets one finding at most, under the most specific cause that is known. */
+#pragma once
+
+#include "analysis/workload.h"
+#include "report/report.h"
+
+typedef struct {
+    RecordedStatement recorded;
+    const char *evidence; /* sentences on where its plan spends the time, or NULL */
+    bool needs_index;
+} Suspect;
+
+typedef LIST(Suspect) SuspectList;
+
+typedef struct {
+    const char *table;
+    const char *ddl;
+    double size_bytes;
+    bool is_verified;
+    double cost_ratio;     /* of the statement that gains most: its cost before over its cost after */
+    const char *function;  /* that holds that statement, or NULL */
+    const char *key_note;  /* a sentence on the foreign key that it also serves, or NULL */
+    LIST(size_t) suspects; /* that it serves, each once, the largest saving first */
+} WantedIndex;
+
+typedef struct {
+    Workload workload;
+    SuspectList suspects; /* the top-level statements that lead by some measure, the longest total time first */
+    LIST(WantedIndex) indexes;
+} StatementFacts;
+
+/* Those of the workload that the rules must see; their texts are still to be read. */
+RecordedStatementList statements_to_examine(const TALLOC_CTX *ctx, const Workload *workload);
+bool statement_is_expensive(const Workload *workload, const RecordedStatement *statement);
+/* SELECT, INSERT and their kin, as against commands that have no plan. */
+bool statement_has_plan(const RecordedStatement *statement);
+
+/* EXPENSIVE_STATEMENT, MISSING_INDEX, N_PLUS_ONE, TEMP_FILES */
+void check_statements(const StatementFacts *facts, Report *report);

@@ -1,0 +1,56 @@
+/* unused_indexes: indexes that no query uses, and those that are duplicated, invalid or bloated. */
+
+#include "analysis/health/merging.h"
+#include "tools/diagnosis/index_usage.h"
+
+static void add_unused(Report *report, const SpareIndexList *spare, size_t limit)
+{
+    Table *table = report_table(report, "indexes", "index,table,size_bytes,definition,drop");
+    size_t count = 0;
+    double bytes = 0;
+    FOR_EACH (entry, spare) {
+        if (!entry->is_unused)
+            continue;
+        bytes += entry->index->size_bytes;
+        if (++count <= limit)
+            TABLE_ROW(table, cell_text(entry->index->qualified), cell_text(entry->table->name.qualified),
+                      cell_real(report, entry->index->size_bytes, 0),
+                      cell_text(index_description(report, entry->index)), cell_text(entry->drop));
+    }
+    if (count > limit)
+        report_note(report, "The largest %zu of %zu unused indexes are listed; raise limit for more.", limit, count);
+    if (count > 0)
+        report_fact(report, "unused_bytes", cell_real(report, bytes, 0));
+}
+
+static Error *run(Call *call, Report *report)
+{
+    IndexFacts facts;
+    TRY(index_usage_read(call, &facts));
+    SpareIndexList spare = indexes_spare(call, &facts);
+    check_spare_indexes(&facts, &spare, report);
+    check_index_upkeep(&facts, report);
+    findings_fold(report, arg_count(call, "limit"));
+
+    const char *notes[] = {counters_problem(&facts.counters), indexes_uncounted_note(call, &facts),
+                           facts.schema.left_out};
+    for (size_t i = 0; i < COUNT_OF(notes); i++)
+        if (notes[i])
+            report_note(report, "%s", notes[i]);
+    if (spare.count == 0 && !notes[0])
+        report_note(report, "Every index has been used, or serves a key or a constraint.");
+    report_counters(report, &facts.counters);
+    if (facts.replicas > 0)
+        report_fact(report, "replicas_counted", cell_integer(call, (int64_t)facts.replicas));
+    add_unused(report, &spare, arg_count(call, "limit"));
+    return NULL;
+}
+
+const Tool tool_unused_indexes = {
+    .name = "unused_indexes",
+    .group = TOOLS_PERFORMANCE,
+    .description = "Indexes never scanned, on any partition or replica, with safe DROP statements; also duplicate, "
+                   "invalid and bloated ones.",
+    .args = (const Arg[]){{"limit", ARG_INTEGER, .fallback = "20", .minimum = 1}, {0}},
+    .run = run,
+};
