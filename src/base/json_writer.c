@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/scan.h"
 #include "base/utf8.h"
 
 static void begin_value(JsonWriter *json)
@@ -43,29 +44,27 @@ static void add_escape(Buffer *out, unsigned char byte)
 
 static void add_text(Buffer *out, const char *text, size_t length, bool is_string)
 {
-    size_t copied = 0;
-    for (size_t at = 0; at < length;) {
-        unsigned char byte = (unsigned char)text[at];
-        size_t width = 1;
+    buffer_reserve(out, length + length / 16);
+    while (length > 0) {
+        size_t plain = is_string ? scan_plain(text, length, '"', '\\') : scan_plain(text, length, 0, 0);
+        buffer_add_bytes(out, text, plain);
+        text += plain;
+        length -= plain;
+        if (length == 0)
+            return;
         uint32_t code;
-        if (byte >= 0x80)
-            width = utf8_decode(text + at, length - at, &code);
-        else if (byte < ' ' || (is_string && (byte == '"' || byte == '\\')))
-            width = 0;
-        if (width) {
-            at += width;
-            continue;
-        }
-        buffer_add_bytes(out, text + copied, at - copied);
-        if (byte >= 0x80)
+        size_t width = utf8_decode(text, length, &code);
+        if (width == 0)
             buffer_add(out, UTF8_REPLACEMENT);
+        else if (code >= 0x7f)
+            buffer_add_bytes(out, text, width);
         else if (is_string)
-            add_escape(out, byte);
+            add_escape(out, (unsigned char)code);
         else
             buffer_add_char(out, ' ');
-        copied = ++at;
+        text += MAX(width, 1);
+        length -= MAX(width, 1);
     }
-    buffer_add_bytes(out, text + copied, length - copied);
 }
 
 void write_string_bytes(JsonWriter *json, const char *text, size_t length)

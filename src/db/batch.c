@@ -122,11 +122,11 @@ Step *batch_add_explain(Batch *batch, const GuardedSql *sql, TextList params, Ex
 
 Step *batch_add_page(Batch *batch, const GuardedSql *sql, TextList params, size_t offset, size_t limit)
 {
-    const char *suffix =
-        text_format(batch,
-                    "\n) q LIMIT %zu%s) r WHERE (CASE WHEN pg_catalog.pg_column_size(r.*) OPERATOR(pg_catalog.<) %d "
-                    "THEN 't' ELSE '" OVERSIZED_ROW "' END)::boolean",
-                    limit, offset ? text_format(batch, " OFFSET %zu", offset) : "", PAGE_MAX_ROW_BYTES);
+    const char *suffix = text_format(
+        batch,
+        "\n) q LIMIT %zu%s) r WHERE CASE WHEN pg_catalog.pg_column_size(r.*) OPERATOR(pg_catalog.<) %d "
+        "THEN true ELSE pg_catalog.concat('" OVERSIZED_ROW "', pg_catalog.pg_column_size(r.*))::boolean END",
+        limit, offset ? text_format(batch, " OFFSET %zu", offset) : "", PAGE_MAX_ROW_BYTES);
     return &add_wrapped(batch, "read", "SELECT * FROM (SELECT * FROM (", sql, suffix, params)->step;
 }
 
@@ -155,6 +155,18 @@ Step *batch_add_cut_page(Batch *batch, const GuardedSql *sql, TextList params, s
     return &add_wrapped(batch, "read", buffer_text(&prefix), sql, buffer_text(&suffix), params)->step;
 }
 
+/* Whether the connection is left as it was found. */
+static bool restore(Batch *batch, Connection *connection)
+{
+    if (PQtransactionStatus(connection->pg) == PQTRANS_INERROR) {
+        Error *ignored;
+        if (pipeline_run(batch, connection, &transaction_for_repair(batch, connection)->commands, &ignored) !=
+            PIPELINE_COMPLETE)
+            return false;
+    }
+    return PQtransactionStatus(connection->pg) == PQTRANS_IDLE && connection->session != SESSION_NEW;
+}
+
 static PipelineEnd run_on(Batch *batch, Connection *connection, Error **error)
 {
     const Transaction *transaction = transaction_new(batch, connection);
@@ -162,8 +174,7 @@ static PipelineEnd run_on(Batch *batch, Connection *connection, Error **error)
     if (end == PIPELINE_COMPLETE)
         *error = transaction_verdict(batch, transaction, connection);
 
-    bool is_clean = end == PIPELINE_COMPLETE && PQtransactionStatus(connection->pg) == PQTRANS_IDLE &&
-                    !transaction->session.error && !transaction->frame.error && !transaction->last_check.error;
+    bool is_clean = end == PIPELINE_COMPLETE && restore(batch, connection);
     if (end == PIPELINE_CUT_SHORT)
         connection_abandon(connection);
     else if (!is_clean)

@@ -1,5 +1,5 @@
 /* A batch is one read-only transaction, sent whole in one round trip and always rolled back. No transaction stays open
- * between round trips, so nothing is ever idle in one and a pooler in transaction mode is safe.
+ * from one batch to the next, so nothing idles in one and a pooler in transaction mode is safe.
  *
  *     Batch *batch = batch_new(ctx, db);
  *     Step *tables = batch_add(batch, &statement_tables, PARAMS(schema));
@@ -49,7 +49,7 @@ Batch *batch_new(const TALLOC_CTX *ctx, const Db *db);
 Step *batch_add(Batch *batch, const Statement *statement, TextList params);
 /* Replaces each :"name" in the statement by the quoted identifier: pairs are name, identifier, name, identifier... */
 const Statement *statement_with_names(const TALLOC_CTX *ctx, const Statement *statement, TextList pairs);
-/* Undoes what ROLLBACK does not. Runs after all steps, even failed ones, and before the final ROLLBACK. */
+/* Undoes what ROLLBACK does not. Runs last, even after a failure, under any search_path: qualify all it names. */
 void batch_add_cleanup(Batch *batch, const Statement *statement);
 /* A setting for the steps that follow. */
 void batch_set(Batch *batch, const char *name, const char *value);

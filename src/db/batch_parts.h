@@ -31,6 +31,8 @@ typedef struct {
     const Statement *keep_prepared; /* set only where the session is our own */
     Step *step;                     /* gets the error; and the rows, if `gives_rows` */
     bool gives_rows;
+    bool may_replay; /* its parsed form would give the same answer a moment later */
+    bool is_replayed;
     const char *traced_as;
     size_t prefix_length; /* as for failure_of_statement() */
 } Command;
@@ -45,6 +47,8 @@ typedef struct {
 } Transaction;
 
 Transaction *transaction_new(Batch *batch, const Connection *connection);
+/* For when an error has made the server skip the clean-up and the ROLLBACK. */
+Transaction *transaction_for_repair(Batch *batch, const Connection *connection);
 /* After the pipeline has run to its end: what the wrapping found. Rewrites the function rule's errors in the steps. */
 Error *transaction_verdict(Batch *batch, const Transaction *transaction, Connection *connection);
 
@@ -52,7 +56,7 @@ typedef enum {
     PIPELINE_COMPLETE,
     PIPELINE_CUT_SHORT, /* by the deadline, the cancel signal or a receiver; the server is still at work */
     PIPELINE_BROKEN,
-    PIPELINE_STALE, /* the connection was dead before it began: nothing ran */
+    PIPELINE_STALE, /* the connection was dead or out of date before it began: another may do */
 } PipelineEnd;
 
 PipelineEnd pipeline_run(Batch *batch, Connection *connection, const CommandList *commands, Error **error);

@@ -16,6 +16,8 @@ typedef struct Connection {
     PGconn *pg;
     SessionKind session;
     LIST(const Statement *) prepared;
+    char *unnamed; /* the text of the unnamed statement, if it is known and may be run again */
+    int64_t unnamed_since_ms;
     int64_t idle_since_ms;
     struct Connection *next; /* in the pool's idle list */
 } Connection;

@@ -9,6 +9,9 @@
 /* Up to here, reading rows that nobody wants is cheaper than a cancel and a new connection. */
 enum { MAX_DISCARDED_BYTES = 4 << 20 };
 
+/* The server replans after most changes, but not all (a new table that shadows another), so replays are brief. */
+enum { MAX_REPLAY_AGE_MS = 1000 };
+
 typedef struct {
     Batch *batch;
     Connection *connection;
@@ -62,7 +65,26 @@ static bool send_preparations(Pipeline *pipeline, const CommandList *commands, s
     return *sent == 0 || PQpipelineSync(connection->pg);
 }
 
-static bool send_command(const Pipeline *pipeline, const Command *command)
+static void forget_unnamed(Connection *connection)
+{
+    TALLOC_FREE(connection->unnamed);
+}
+
+/* The server keeps the last unnamed statement with its plan, so a read that is repeated at once skips both steps. */
+static bool replays_unnamed(Connection *connection, const Command *command)
+{
+    if (command->may_replay && text_equal(connection->unnamed, command->text) &&
+        clock_ms() - connection->unnamed_since_ms < MAX_REPLAY_AGE_MS)
+        return true;
+    forget_unnamed(connection);
+    if (command->may_replay) {
+        connection->unnamed = text_copy(connection, command->text);
+        connection->unnamed_since_ms = clock_ms();
+    }
+    return false;
+}
+
+static bool send_command(const Pipeline *pipeline, Command *command)
 {
     PGconn *pg = pipeline->connection->pg;
     int count = (int)command->params.count;
@@ -71,6 +93,9 @@ static bool send_command(const Pipeline *pipeline, const Command *command)
     int format = command->gives_rows && command->step->is_binary;
     if (command->keep_prepared)
         return PQsendQueryPrepared(pg, command->keep_prepared->name, count, command->params.items, NULL, NULL, format);
+    command->is_replayed = replays_unnamed(pipeline->connection, command);
+    if (command->is_replayed)
+        return PQsendQueryPrepared(pg, "", 0, NULL, NULL, NULL, format);
     return PQsendQueryParams(pg, marked(pipeline, command->text), count, NULL, command->params.items, NULL, NULL,
                              format);
 }
@@ -129,9 +154,11 @@ static bool take_failure(Pipeline *pipeline, const Command *command, PGresult *r
     PQclear(result);
     if (error->kind == ERROR_CONNECTION)
         return stop(pipeline, PIPELINE_BROKEN, error);
-    /* A function can DEALLOCATE what this connection had prepared; a new connection prepares it again. */
-    if (command->keep_prepared && error_has_sqlstate(error, "26000"))
-        return stop(pipeline, PIPELINE_BROKEN, error);
+    forget_unnamed(pipeline->connection);
+    /* A function has deallocated what was prepared, or a table has changed under a replay: start afresh. */
+    if ((command->keep_prepared && error_has_sqlstate(error, "26000")) ||
+        (command->is_replayed && error_has_sqlstate(error, "0A000")))
+        return stop(pipeline, PIPELINE_STALE, error);
     if (command->step && !command->step->error)
         command->step->error = error;
     return true;

@@ -11,6 +11,11 @@
 /* The deadline cancels a statement that overruns; the server's own timeout is there in case this process dies. */
 enum { BACKSTOP_MARGIN_MS = 100 };
 
+/* A standby refuses SERIALIZABLE, which may be the default. */
+static const Statement begin = {"begin", "BEGIN ISOLATION LEVEL READ COMMITTED READ ONLY"};
+static const Statement rollback = {"rollback", "ROLLBACK"};
+static const Statement caller_path = {"caller_path", "SET LOCAL search_path TO DEFAULT"};
+
 typedef struct {
     Batch *batch;
     const Connection *connection;
@@ -48,10 +53,10 @@ static void add_sync(Builder *builder)
 }
 
 /* Each savepoint has its own name: if an error skipped it, the ROLLBACK TO fails, and so does all that follows. */
-static void add_recovery(Builder *builder, size_t savepoint)
+static void add_recovery(Builder *builder)
 {
     add_sync(builder);
-    add_frame(builder, text_format(builder->transaction, "ROLLBACK TO pgsounder_%zu", savepoint));
+    add_frame(builder, text_format(builder->transaction, "ROLLBACK TO pgsounder_%zu", builder->savepoint));
 }
 
 static Command *add_settings(Builder *builder, Step *step, bool is_local)
@@ -74,8 +79,7 @@ static void add_opening(Builder *builder)
         add_settings(builder, &transaction->session, false)->gives_rows = true;
         add_sync(builder);
     }
-    /* A standby refuses SERIALIZABLE, which may be the default. */
-    add_frame(builder, "BEGIN ISOLATION LEVEL READ COMMITTED READ ONLY");
+    add_frequent(builder, &transaction->frame, &begin, NO_PARAMS);
     if (builder->connection->session != SESSION_OWN)
         add_settings(builder, &transaction->frame, true);
 }
@@ -90,7 +94,7 @@ static void use_own_path(Builder *builder)
 static void use_caller_path(Builder *builder, Step *step)
 {
     const char *schema = builder->batch->db->database->schema;
-    add(builder, step, "SET LOCAL search_path TO DEFAULT", NO_PARAMS);
+    add_frequent(builder, step, &caller_path, NO_PARAMS);
     if (schema)
         add_frequent(builder, step, &statement_lead_path, PARAMS(sql_name(builder->transaction, schema)));
     builder->on_caller_path = true;
@@ -112,6 +116,17 @@ static void add_function_rule(Builder *builder, Part *part)
                         sql_array(ctx, &settings->allow_functions), sql_array(ctx, &settings->deny_functions)));
 }
 
+/* A literal such as 'now' gets its value when it is parsed, and parameters deserve a plan of their own. */
+static bool may_replay(const Builder *builder, const Part *part)
+{
+    if (builder->connection->session != SESSION_OWN || !part->guarded || part->is_explain || part->params.count)
+        return false;
+    FOR_EACH (token, guarded_tokens(part->guarded))
+        if (token->kind == TOKEN_STRING)
+            return false;
+    return true;
+}
+
 static void add_statement(Builder *builder, Part *part)
 {
     Step *step = &part->step;
@@ -128,6 +143,7 @@ static void add_statement(Builder *builder, Part *part)
     Command *command = step->is_frequent ? add_frequent(builder, step, part->statement, part->params)
                                          : add(builder, step, part->text, part->params);
     command->gives_rows = true;
+    command->may_replay = may_replay(builder, part);
     command->traced_as = part->name;
     if (part->guarded && !part->preparation)
         command->prefix_length = part->prefix_length;
@@ -145,25 +161,13 @@ static void add_part(Builder *builder, Part *part)
         add_frame(builder, text_format(builder->transaction, "SAVEPOINT pgsounder_%zu", ++builder->savepoint));
     builder->savepoint_is_current = true;
     add_statement(builder, part);
-    add_recovery(builder, builder->savepoint);
+    add_recovery(builder);
     builder->on_caller_path = false;
     if (part->preparation) {
         /* It fails, harmlessly, if the PREPARE did. */
         add(builder, NULL, "DEALLOCATE " PREPARED_NAME, NO_PARAMS);
-        add_recovery(builder, builder->savepoint);
+        add_recovery(builder);
     }
-}
-
-/* Behind a pooler, whatever follows the final ROLLBACK may reach another backend; hence the savepoint. */
-static void add_cleanup(Builder *builder)
-{
-    Transaction *transaction = builder->transaction;
-    FOR_EACH (statement, &builder->batch->cleanups) {
-        add_recovery(builder, 0);
-        add(builder, &transaction->last_check, (*statement)->text, NO_PARAMS);
-    }
-    add_recovery(builder, 0);
-    add_frequent(builder, &transaction->last_check, &statement_last_check, NO_PARAMS)->gives_rows = true;
 }
 
 static bool may_leave_state(const Batch *batch)
@@ -176,21 +180,35 @@ static bool may_leave_state(const Batch *batch)
     return batch->cleanups.count > 0;
 }
 
+/* One Sync ends it all, so the server reads once and writes once. Behind a pooler, whatever followed that Sync could
+ * reach another backend. */
+static void add_closing(Builder *builder)
+{
+    Transaction *transaction = builder->transaction;
+    FOR_EACH (statement, &builder->batch->cleanups)
+        add(builder, &transaction->last_check, (*statement)->text, NO_PARAMS);
+    if (may_leave_state(builder->batch))
+        add_frequent(builder, &transaction->last_check, &statement_last_check, NO_PARAMS)->gives_rows = true;
+    add_frequent(builder, &transaction->frame, &rollback, NO_PARAMS);
+    add_sync(builder);
+}
+
 Transaction *transaction_new(Batch *batch, const Connection *connection)
 {
     Builder builder = {.batch = batch, .connection = connection, .transaction = NEW(batch, Transaction)};
-    bool needs_cleanup = may_leave_state(batch);
     add_opening(&builder);
-    if (needs_cleanup)
-        add_frame(&builder, "SAVEPOINT pgsounder_0");
-    builder.savepoint_is_current = needs_cleanup;
     FOR_EACH (part, &batch->parts)
         add_part(&builder, *part);
-    if (needs_cleanup)
-        add_cleanup(&builder);
-    add_sync(&builder);
-    add_frame(&builder, "ROLLBACK");
-    add_sync(&builder);
+    add_closing(&builder);
+    return builder.transaction;
+}
+
+Transaction *transaction_for_repair(Batch *batch, const Connection *connection)
+{
+    Builder builder = {.batch = batch, .connection = connection, .transaction = NEW(batch, Transaction)};
+    add_frequent(&builder, &builder.transaction->frame, &rollback, NO_PARAMS);
+    add_frequent(&builder, &builder.transaction->frame, &begin, NO_PARAMS);
+    add_closing(&builder);
     return builder.transaction;
 }
 
@@ -224,6 +242,7 @@ Error *transaction_verdict(Batch *batch, const Transaction *transaction, Connect
     }
     TRY(first);
     TRY(transaction->frame.error);
+    TRY(transaction->last_check.error);
     Rows checked = transaction->last_check.rows;
     if (checked.count && row_bool(rows_at(checked, 0), "wrote"))
         return error_rejected(batch, "wrote", "Refused: the statement tried to write. It was rolled back.");

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/scan.h"
 #include "base/text.h"
 #include "report/page.h"
 
@@ -86,18 +87,29 @@ static void add_text_value(Buffer *out, const char *text, bool opens_line)
     }
 }
 
+/* Nearly every value is, and goes out as it came. */
+static bool is_plain(const Cell *cell, size_t limit, bool opens_line)
+{
+    if (cell->length > limit || cell->full_length || cell->length == 0)
+        return false;
+    if (cell->kind == CELL_NUMBER || cell->kind == CELL_BOOL)
+        return true;
+    return cell->text[0] != 'N' && cell->text[0] != '"' && !(opens_line && looks_like_structure(cell->text)) &&
+           scan_plain(cell->text, cell->length, '|', '\\') == cell->length;
+}
+
 static void add_row(Buffer *out, const Page *page, const PageTable *shown, const Cell *cells)
 {
     for (size_t i = 0; i < shown->table->columns.count; i++) {
-        Cell cell = page_cell(page, cells[i], shown->value_limit);
+        const Cell *cell = &cells[i];
         if (i)
             buffer_add_char(out, '|');
-        if (cell.kind == CELL_NULL)
+        if (is_plain(cell, shown->value_limit, i == 0))
+            buffer_add_bytes(out, cell->text, cell->length);
+        else if (cell->kind == CELL_NULL)
             buffer_add(out, "NULL");
-        else if (cell.kind == CELL_NUMBER || cell.kind == CELL_BOOL)
-            buffer_add_bytes(out, cell.text, cell.length);
         else
-            add_text_value(out, cell.text, i == 0);
+            add_text_value(out, page_cell(page, *cell, shown->value_limit).text, i == 0);
     }
     buffer_add_char(out, '\n');
 }

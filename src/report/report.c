@@ -84,6 +84,8 @@ static const char *store_text(Table *table, const char *text, size_t length)
         table->spare_length = MAX(length + 1, grown);
         table->spare = memory_checked(talloc_size(table, table->spare_length));
     }
+    if (length == 0)
+        return "";
     char *stored = memcpy(table->spare, text, length);
     stored[length] = '\0';
     table->spare += length + 1;
@@ -94,12 +96,14 @@ static const char *store_text(Table *table, const char *text, size_t length)
 void table_add_cells(Table *table, const Cell *cells, size_t count)
 {
     assert(count == table->columns.count);
-    for (size_t i = 0; i < count; i++) {
-        Cell cell = cells[i];
-        if (cell.kind != CELL_NULL)
-            cell.text = store_text(table, cell.text, cell.length);
-        *LIST_ADD(table, &table->cells) = cell;
+    if (table->cells.count + count > table->cells.capacity) {
+        table->cells.capacity = MAX(table->cells.capacity * 2, count * 8);
+        table->cells.items =
+            memory_checked(talloc_realloc_size(table, table->cells.items, table->cells.capacity * sizeof(Cell)));
     }
+    for (const Cell *cell = cells; cell < cells + count; cell++)
+        table->cells.items[table->cells.count++] =
+            (Cell){store_text(table, cell->text, cell->length), cell->length, cell->full_length, cell->kind};
     table->row_count++;
 }
 

@@ -49,14 +49,13 @@ void mask_rows(Table *table, const bool *is_secret, const GuardedSql *sql, const
 {
     bool hides_samples = settings->redact_sensitive && guarded_kind(sql) == READ_ROWS &&
                          may_sample_secrets(table, sql, &settings->redact_columns);
-    for (size_t i = 0; i < table->row_count && table->columns.count > 0; i++) {
-        Cell *row = table_row(table, i);
-        for (size_t column = 0; column < table->columns.count; column++)
-            if (is_secret[column])
-                row[column] = cell_text(REDACTED);
-        if (guarded_may_show_passwords(sql))
-            mask_passwords(table, row);
-        if (hides_samples)
-            mask_samples(table, row, &settings->redact_columns);
-    }
+    if (table->cells.count == 0)
+        return;
+    for (size_t column = 0; column < table->columns.count; column++)
+        for (size_t i = 0; is_secret[column] && i < table->row_count; i++)
+            table_row(table, i)[column] = cell_text(REDACTED);
+    for (size_t i = 0; guarded_may_show_passwords(sql) && i < table->row_count; i++)
+        mask_passwords(table, table_row(table, i));
+    for (size_t i = 0; hides_samples && i < table->row_count; i++)
+        mask_samples(table, table_row(table, i), &settings->redact_columns);
 }

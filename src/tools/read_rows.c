@@ -23,14 +23,11 @@ typedef struct {
     Redaction *redaction;
 } Reader;
 
-Cell cell_of_type(uint32_t type, const char *text, size_t length)
+static CellKind kind_of_type(uint32_t type)
 {
-    if (!text)
-        return cell_null();
-    Cell cell = {.text = text, .length = (uint32_t)length, .kind = CELL_TEXT};
     switch (type) {
     case TYPE_BOOL:
-        return cell_bool(text[0] == 't');
+        return CELL_BOOL;
     case TYPE_INT2:
     case TYPE_INT4:
     case TYPE_INT8:
@@ -38,14 +35,32 @@ Cell cell_of_type(uint32_t type, const char *text, size_t length)
     case TYPE_FLOAT4:
     case TYPE_FLOAT8:
     case TYPE_NUMERIC:
-        return cell_digits(text);
+        return CELL_NUMBER;
     case TYPE_JSON:
     case TYPE_JSONB:
-        cell.kind = CELL_JSON;
-        return cell;
+        return CELL_JSON;
     default:
-        return cell;
+        return CELL_TEXT;
     }
+}
+
+/* Fills in place: this runs for every cell of every reply. */
+static void set_cell(Cell *cell, uint32_t type, const char *text, size_t length)
+{
+    CellKind kind = text ? kind_of_type(type) : CELL_NULL;
+    if (kind == CELL_NULL || kind == CELL_BOOL)
+        *cell = text ? cell_bool(text[0] == 't') : cell_null();
+    else if (kind == CELL_NUMBER && (text[0] < '0' || text[0] > '9'))
+        *cell = cell_digits(text);
+    else
+        *cell = (Cell){.text = text, .length = (uint32_t)length, .kind = kind};
+}
+
+Cell cell_of_type(uint32_t type, const char *text, size_t length)
+{
+    Cell cell;
+    set_cell(&cell, type, text, length);
+    return cell;
 }
 
 static void take_columns(Reader *reader, Rows rows)
@@ -59,7 +74,7 @@ static void take_columns(Reader *reader, Rows rows)
         *LIST_ADD(table, &table->columns) = column->name;
 }
 
-static Cell read_cell(const Reader *reader, Row row, size_t column)
+static void read_cell(const Reader *reader, Row row, size_t column, Cell *cell)
 {
     const char *text = row_value(row, column);
     size_t length = row_value_length(row, column);
@@ -77,9 +92,10 @@ static Cell read_cell(const Reader *reader, Row row, size_t column)
         full_length = full_length ? full_length : utf8_count(text, length);
         length = utf8_prefix(text, length, reader->max_bytes);
     }
-    if (!full_length)
-        return cell_of_type(reader->columns.items[column].type, text, length);
-    return (Cell){.text = text, .length = (uint32_t)length, .full_length = (uint32_t)full_length, .kind = CELL_TEXT};
+    if (full_length)
+        *cell = (Cell){text, (uint32_t)length, (uint32_t)full_length, CELL_TEXT};
+    else
+        set_cell(cell, reader->columns.items[column].type, text, length);
 }
 
 static bool receive_row(void *context, Row row)
@@ -96,7 +112,7 @@ static bool receive_row(void *context, Row row)
         return false;
     }
     for (size_t i = 0; i < table->columns.count; i++) {
-        reader->cells[i] = read_cell(reader, row, i);
+        read_cell(reader, row, i, &reader->cells[i]);
         reader->bytes += reader->cells[i].length + 1;
     }
     table_add_cells(table, reader->cells, table->columns.count);

@@ -96,6 +96,26 @@ test("a large row in the middle of a page loses nothing around it", async () => 
   assert.deepEqual(seen, [[1, "x"], [2, "x"], [3, "200000 characters in all]"], [4, "x"], [5, "x"]]);
 });
 
+test("a repeated read sees every change", async () => {
+  const steady = await connect(database.url(), { env: { PGSOUNDER_POOL_SIZE: "1" } });
+  const session = await database.session();
+  await session.query("CREATE TABLE changing AS SELECT 1 AS a");
+  for (const [change, rows] of [
+    ["SELECT", [[1]]],
+    ["SELECT", [[1]]],
+    ["UPDATE changing SET a = 2", [[2]]],
+    ["ALTER TABLE changing ADD b int DEFAULT 3", [[2, 3]]],
+    ["SELECT", [[2, 3]]],
+    ["DROP TABLE changing; CREATE TABLE changing AS SELECT 'x' AS c", [["x"]]],
+  ]) {
+    await session.query(change);
+    assert.deepEqual(await rowsOf({ sql: "TABLE changing" }, steady), rows);
+  }
+  const now = () => rowsOf({ sql: "SELECT 'now'::timestamptz" }, steady);
+  assert.notDeepEqual(await now(), await now());
+  await steady.close();
+});
+
 test("an error gives the cause, the SQLSTATE and the place in the caller's text", async () => {
   assert.match(await tools.error("query", { sql: "SELECT 1 +* FROM" }), /syntax error.*SQLSTATE 42601, at character 13/);
   assert.match(await tools.error("query", { sql: "SELECT 1 / 0" }), /division by zero \(SQLSTATE 22012\)/);
