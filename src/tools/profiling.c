@@ -161,7 +161,7 @@ Error *subject_read(Subject *subject, const Db *db)
     Error *error = catalog_scan(subject->pass, db, scan);
     subject->was_cut_short = error && error->kind == ERROR_TIMEOUT && scan->rows > 0;
     if (error && !subject->was_cut_short)
-        return error;
+        return redaction_of_relation_error(subject, db, &subject->relation->name, error);
     if (scan->hit_limit && subject->source.must_be_complete)
         return source_too_large(subject, db, subject->source.table);
     FOR_EACH (profile, &scan->profiles)
