@@ -28,7 +28,9 @@ static const char *decoded_name(const TALLOC_CTX *ctx, const char *header)
         return header;
     size_t length = strlen(header) - start - end;
     unsigned char *decoded = NEW_ARRAY(ctx, unsigned char, length + 1);
-    return EVP_DecodeBlock(decoded, (const unsigned char *)header + start, (int)length) < 0 ? header : (char *)decoded;
+    int count = EVP_DecodeBlock(decoded, (const unsigned char *)header + start, (int)length);
+    size_t padding = text_ends_with(header, "=?=") + text_ends_with(header, "==?="); /* decodes to NUL bytes */
+    return count >= 0 && strlen((char *)decoded) + padding == (size_t)count ? (char *)decoded : header;
 }
 
 static bool accepts(Exchange *exchange, const char *type)
