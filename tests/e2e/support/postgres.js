@@ -26,6 +26,8 @@ export const hasExtension = (name) => fs.existsSync(`${pgConfig("--sharedir")}/e
 const idOfNobody = (flag) => Number(execFileSync("id", [flag, "nobody"], { encoding: "utf8" }));
 export const unprivileged = process.getuid() === 0 ? { uid: idOfNobody("-u"), gid: idOfNobody("-g") } : {};
 
+process.setMaxListeners(0); // each folder and each server cleans up on exit
+
 /** A folder that the servers may write to, removed when the process ends. */
 export function scratchFolder() {
   const folder = fs.mkdtempSync(path.join(os.tmpdir(), "pgsounder-test-"));
