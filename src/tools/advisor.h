@@ -40,6 +40,7 @@ typedef struct {
     double cost_before;   /* NAN if it could not be planned */
     double cost_after;
     const char *note; /* what was assumed, why no index helps, or why it could not be planned; may be NULL */
+    Error *error;     /* that kept it from being planned */
 } AdvisedStatement;
 
 typedef struct {
@@ -48,7 +49,8 @@ typedef struct {
     TextList notes;
     double gain_pct;
     bool has_hypopg;
-    bool is_cut_short; /* time ran out: this is the best set found so far */
+    bool could_have_hypopg; /* CREATE EXTENSION would find it */
+    bool is_cut_short;      /* time ran out: this is the best set found so far */
 } Advice;
 
 /* Fails only if the server does, or the call is cancelled. Everything in `advice` belongs to `ctx`. */

@@ -29,6 +29,7 @@ TOOL(unused_indexes)
 /* Plans */
 
 /* Indexes */
+TOOL(suggest_indexes)
 
 /* Functions and logs */
 

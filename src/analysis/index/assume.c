@@ -1,0 +1,235 @@
+#include "analysis/index/assume.h"
+
+#include <math.h>
+
+#include "analysis/index/candidates.h"
+#include "analysis/index/selectivity.h"
+#include "base/text.h"
+#include "sql/edits.h"
+#include "sql/names.h"
+#include "sql/repair_syntax.h"
+
+enum {
+    USUAL_LIMIT = 20,      /* a page of results */
+    MAX_TOKENS_APART = 12, /* between a column and the parameter that it is compared with */
+};
+
+/* A value is rare, and an index finds it faster than a scan does, below this share of the rows. */
+static const double RARE = 0.05;
+/* Of a range with no other evidence: the latest few days of a year's data. */
+static const double NARROW_RANGE = 0.01;
+/* Evidence this near the generic plan changes nothing. */
+static const double NOTABLE_FACTOR = 3;
+
+typedef struct {
+    size_t parameter;
+    const char *sql;
+    bool is_likely;
+    bool replaces_type; /* takes the place of `interval $1`, not of $1 alone */
+} Binding;
+
+typedef struct {
+    const TALLOC_CTX *ctx;
+    const Tokens *text;
+    double surprise; /* rows per call over the rows planned; NAN if unknown, or once one binding has explained it */
+    LIST(Binding) bindings;
+    Assumptions result;
+} Assumer;
+
+static void add_phrase(Assumer *assumer, const char *phrase)
+{
+    if (!text_list_has(&assumer->result.phrases, phrase))
+        *LIST_ADD(assumer->ctx, &assumer->result.phrases) = phrase;
+}
+
+static const Binding *binding_of(const Assumer *assumer, size_t parameter)
+{
+    FOR_EACH (binding, &assumer->bindings)
+        if (binding->parameter == parameter)
+            return binding;
+    return NULL;
+}
+
+/* Up to PostgreSQL 16, a plan also writes the results of its own subqueries as $1, $2... */
+static bool is_in_text(const Tokens *text, const Condition *condition)
+{
+    for (size_t at = 0; at < text->count; at++) {
+        if (token_parameter(&text->items[at]) != condition->parameter)
+            continue;
+        for (size_t near = at - MIN(at, (size_t)MAX_TOKENS_APART); near < MIN(at + 5, text->count); near++)
+            if (text_equal(text->items[near].text, condition->key.column->name))
+                return true;
+    }
+    return false;
+}
+
+static bool is_surprising(const Assumer *assumer)
+{
+    return assumer->surprise < 1 / NOTABLE_FACTOR || assumer->surprise > NOTABLE_FACTOR;
+}
+
+static const char *value_nearest(const TableColumn *column, double fraction, double at_most)
+{
+    const char *best = NULL;
+    double least = INFINITY;
+    for (size_t i = 0; i < column->common_values.count + MIN(column->histogram.count, 1); i++) {
+        const char *value =
+            i < column->common_values.count ? column->common_values.items[i] : column->histogram.items[0];
+        double share = column_value_fraction(column, value);
+        double distance = fabs(log(MAX(share, 1e-9) / MAX(fraction, 1e-9)));
+        if (share <= at_most && distance < least) {
+            best = value;
+            least = distance;
+        }
+    }
+    return best;
+}
+
+static void assume_value(Assumer *assumer, const Condition *condition)
+{
+    const TableColumn *column = condition->key.column;
+    double average = column_value_fraction(column, NULL);
+    bool has_evidence = !isnan(assumer->surprise);
+    if (average < NARROW_RANGE || (has_evidence && !is_surprising(assumer)))
+        return;
+    const char *value = has_evidence ? value_nearest(column, average * assumer->surprise, 1)
+                                     : value_nearest(column, NARROW_RANGE, MIN(RARE, average / NOTABLE_FACTOR));
+    double share = value ? column_value_fraction(column, value) : average;
+    if (share > average / 2 && share < average * 2)
+        return;
+    *LIST_ADD(assumer->ctx, &assumer->bindings) =
+        (Binding){condition->parameter, sql_literal(assumer->ctx, value), has_evidence};
+    *LIST_ADD(assumer->ctx, &assumer->result.skewed) = column;
+    add_phrase(assumer, text_format(assumer->ctx, "%s = %s (%.2g%% of rows) %s", condition->key.sql,
+                                    sql_literal(assumer->ctx, text_clip(assumer->ctx, value, 40)), 100 * share,
+                                    has_evidence ? "from its rows per call" : "in half the calls"));
+    assumer->surprise = NAN;
+}
+
+static void assume_bound(Assumer *assumer, const Access *access, const Condition *condition)
+{
+    const TableColumn *column = condition->key.column;
+    FOR_EACH (other, &access->conditions)
+        if (other != condition && other->kind == TEST_RANGE && key_same_term(&other->key, &condition->key))
+            return;
+    bool has_evidence = !isnan(assumer->surprise), is_lower = condition->symbol[0] == '>';
+    if (column->histogram.count < 3 ||
+        (has_evidence ? assumer->surprise > 1 / NOTABLE_FACTOR : !is_lower || column->category != 'D'))
+        return;
+    double buckets = (double)column->histogram.count - 1;
+    double fraction = has_evidence ? assumer->surprise / 3 : NARROW_RANGE;
+    size_t steps = (size_t)MAX(round(fraction * buckets), 1);
+    const char *value = sql_literal(assumer->ctx, column->histogram.items[is_lower ? (size_t)buckets - steps : steps]);
+    if (condition->is_offset && column->category != 'D')
+        return;
+    if (condition->is_offset)
+        value = text_format(assumer->ctx, "(now() - %s::timestamptz)", value);
+    *LIST_ADD(assumer->ctx, &assumer->bindings) =
+        (Binding){condition->parameter, value, has_evidence, condition->is_offset};
+    add_phrase(assumer, text_format(assumer->ctx, "%s %s $%zu keeps %.2g%% of rows %s", condition->key.sql,
+                                    condition->symbol, condition->parameter, 100 * (double)steps / buckets,
+                                    has_evidence ? "from its rows per call" : "in half the calls"));
+    assumer->surprise = NAN;
+}
+
+static void assume_conditions(Assumer *assumer, const Access *access, TestKind kind)
+{
+    FOR_EACH (condition, &access->conditions) {
+        if (condition->kind != kind || !condition->parameter || !condition_is_restriction(condition) ||
+            binding_of(assumer, condition->parameter) || access->table->pages < MIN_INDEXED_PAGES)
+            continue;
+        if (kind == TEST_SUBSTRING)
+            add_phrase(assumer, text_format(assumer->ctx, "$%zu may begin with a wildcard", condition->parameter));
+        else if (condition->key.is_expression || condition->key.column->is_secret ||
+                 !is_in_text(assumer->text, condition))
+            continue;
+        else if (kind == TEST_EQUAL)
+            assume_value(assumer, condition);
+        else
+            assume_bound(assumer, access, condition);
+    }
+}
+
+static void assume_limits(Assumer *assumer, double rows_per_call)
+{
+    FOR_EACH (token, assumer->text) {
+        size_t parameter = token_parameter(token + 1);
+        if (!parameter || !TOKEN_IS_ANY(token, "limit", "first", "next") || binding_of(assumer, parameter))
+            continue;
+        double rows = token->depth == 0 && !isnan(rows_per_call) ? MAX(ceil(rows_per_call), 1) : USUAL_LIMIT;
+        *LIST_ADD(assumer->ctx, &assumer->bindings) =
+            (Binding){parameter, text_format(assumer->ctx, "%.0f", rows), true};
+        add_phrase(assumer, text_format(assumer->ctx, "LIMIT %.0f", rows));
+    }
+}
+
+/* NULL unless some binding is of this certainty. */
+static const char *bound_text(const Assumer *assumer, bool only_likely)
+{
+    Edits edits = edits_new(assumer->ctx, assumer->text);
+    bool is_new = false;
+    for (size_t at = 1; at < assumer->text->count; at++) {
+        const Token *token = &assumer->text->items[at];
+        const Binding *binding = binding_of(assumer, token_parameter(token));
+        if (!binding || (only_likely && !binding->is_likely))
+            continue;
+        edits_replace(&edits, at - (binding->replaces_type && token_is(token - 1, "interval")), at + 1, binding->sql);
+        is_new |= binding->is_likely == only_likely;
+    }
+    return is_new ? edits_finish(&edits) : NULL;
+}
+
+/* Only then do the rows returned tell how many the conditions keep. */
+static bool returns_what_it_finds(const Plan *plan)
+{
+    static const char *const shrinking[] = {"Aggregate", "Group", "Unique", "Limit", "SetOp", NULL};
+    FOR_EACH_NODE (node, plan)
+        if (text_is_one_of(node->type, shrinking) || node->role > ROLE_INNER)
+            return false;
+    return true;
+}
+
+Assumptions assume_constants(const TALLOC_CTX *ctx, const Tokens *text, const Reads *reads, double rows_per_call)
+{
+    Assumer assumer = {ctx, text, NAN};
+    if (returns_what_it_finds(reads->plan))
+        assumer.surprise = rows_per_call / MAX(reads->plan->nodes->planned_rows, 1);
+    /* The planner never expects less than one row. */
+    if (reads->plan->nodes->planned_rows <= 1 && assumer.surprise < 1)
+        assumer.surprise = 1;
+    static const TestKind kinds[] = {TEST_EQUAL, TEST_RANGE, TEST_SUBSTRING};
+    for (size_t i = 0; i < COUNT_OF(kinds); i++)
+        FOR_EACH (access, &reads->accesses)
+            assume_conditions(&assumer, *access, kinds[i]);
+    assume_limits(&assumer, rows_per_call);
+    assumer.result.likely = bound_text(&assumer, true);
+    assumer.result.possible = bound_text(&assumer, false);
+    return assumer.result;
+}
+
+static void exclude_common_values(Reads *reads, Condition *condition)
+{
+    const TableColumn *column = condition->key.column;
+    TextList common = {0};
+    double rest = 1 - column->null_fraction;
+    for (size_t i = 0; i < column->common_values.count && column->common_fractions[i] > RARE; i++) {
+        *LIST_ADD(reads, &common) = sql_literal(reads, column->common_values.items[i]);
+        rest -= column->common_fractions[i];
+    }
+    bool is_worthwhile = common.count > 0 && rest < 4 * RARE && condition->selectivity <= RARE;
+    const char *values = text_join(reads, &common, ", ");
+    condition->predicate = !is_worthwhile      ? NULL
+                           : common.count == 1 ? text_format(reads, "%s <> %s", condition->key.sql, values)
+                                               : text_format(reads, "%s NOT IN (%s)", condition->key.sql, values);
+    condition->predicate_fraction = MAX(rest, condition->selectivity);
+    condition->needs_key = true;
+}
+
+void assume_any_rare_value(Reads *reads, const Assumptions *assumptions)
+{
+    FOR_EACH (access, &reads->accesses)
+        FOR_EACH (condition, &(*access)->conditions)
+            FOR_EACH (column, &assumptions->skewed)
+                if (condition->key.column == *column && condition->kind == TEST_EQUAL && condition->value)
+                    exclude_common_values(reads, condition);
+}

@@ -1,0 +1,18 @@
+/* Gives back to a normalized statement the constants that decide its plan. Without them the planner takes a LIMIT for a
+ * tenth of the rows, a range for a third, and every value of a skewed column for an average one. */
+#pragma once
+
+#include "analysis/index/access.h"
+#include "sql/lexer.h"
+
+typedef struct {
+    const char *likely;   /* the text with what the evidence supports; NULL if that is nothing */
+    const char *possible; /* with selective values as well, for which there is no evidence either way; or NULL */
+    TextList phrases;     /* what was assumed, for the reader */
+    TableColumnRefs skewed;
+} Assumptions;
+
+/* `reads` is of the generic plan for `text`. `rows_per_call` is NAN if unknown. */
+Assumptions assume_constants(const TALLOC_CTX *ctx, const Tokens *text, const Reads *reads, double rows_per_call);
+/* For the plan with those values: a partial index must hold every rare value, not only the one that was assumed. */
+void assume_any_rare_value(Reads *reads, const Assumptions *assumptions);

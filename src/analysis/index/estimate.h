@@ -1,0 +1,14 @@
+/* What a statement would cost with more indexes, where the planner cannot be asked. It keeps the present plan, and
+ * replaces a scan, a join or a sort wherever an index is clearly cheaper by the planner's own formulas. */
+#pragma once
+
+#include "analysis/index/access.h"
+#include "analysis/index/set.h"
+
+typedef struct {
+    double cost;
+    IndexSet used;
+} Estimate;
+
+/* The plan must be a serial one. The members of `offered` are positions in `shapes`. */
+Estimate index_estimate(const Reads *reads, const IndexShape *shapes, const IndexSet *offered);

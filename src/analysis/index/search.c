@@ -1,0 +1,248 @@
+#include "analysis/index/search.h"
+
+#include <math.h>
+
+#include "analysis/index/choose.h"
+
+enum {
+    GROUP_SIZE = 10,      /* candidates offered at once: one plan dismisses them all, yet planning stays quick */
+    WIDE_GROUP_SIZE = 48, /* offered together once, to find indexes that help only in company */
+    WIDE_GROUP_PEELS = 2,
+    MAX_ROUNDS = 5,
+    FIRST_BATCH = 8,
+    LARGEST_BATCH = 256,
+    BATCH_TARGET_MS = 100, /* long enough to hide a round trip, short enough to stop on time */
+};
+
+/* The planner itself treats costs within 1% as equal. */
+static const double COST_FUZZ = 0.99;
+
+/* Asks which of `group` help a statement that has `base`: takes out those that the plan uses, and asks again. */
+typedef struct {
+    size_t statement;
+    IndexSet base;
+    IndexSet group;
+    size_t peels_left;
+} Trial;
+
+typedef LIST(Trial) TrialList;
+
+typedef struct {
+    const TALLOC_CTX *ctx;
+    SearchProblem *problem;
+    size_t batch_size;
+    size_t answers;
+    bool is_cut_short;
+} Search;
+
+/* Taking away indexes that a plan does not use leaves it the best plan. */
+static const KnownPlan *known_answer(const SearchStatement *statement, const IndexSet *offered)
+{
+    FOR_EACH (plan, &statement->plans)
+        if (set_is_within(offered, &plan->offered) && set_is_within(&plan->used, offered))
+            return plan;
+    return NULL;
+}
+
+KnownPlan search_plan_with(const SearchStatement *statement, const IndexSet *available)
+{
+    IndexSet offered = set_common(available, &statement->relevant);
+    const KnownPlan *answer = known_answer(statement, &offered);
+    if (answer)
+        return *answer;
+    KnownPlan best = {.cost = statement->cost};
+    FOR_EACH (plan, &statement->plans)
+        if (plan->cost < best.cost && set_is_within(&plan->used, &offered))
+            best = *plan;
+    return best;
+}
+
+static Error *ask(Search *search, const Trial *trials, size_t count)
+{
+    SearchProblem *problem = search->problem;
+    CostQuestion *questions = NEW_ARRAY(search->ctx, CostQuestion, count);
+    size_t asked = 0;
+    for (size_t i = 0; i < count; i++) {
+        IndexSet offered = set_union(&trials[i].base, &trials[i].group);
+        if (!known_answer(&problem->statements[trials[i].statement], &offered))
+            questions[asked++] = (CostQuestion){trials[i].statement, {.offered = offered, .cost = NAN}};
+    }
+    int64_t start = clock_ms();
+    Error *error = asked ? problem->cost(problem->context, questions, asked) : NULL;
+    if (asked && clock_ms() - start < BATCH_TARGET_MS)
+        search->batch_size = MIN(search->batch_size * 2, (size_t)LARGEST_BATCH);
+
+    for (size_t i = 0; i < asked; i++) {
+        if (isnan(questions[i].plan.cost))
+            continue;
+        *LIST_ADD(search->ctx, &problem->statements[questions[i].statement].plans) = questions[i].plan;
+        search->answers++;
+    }
+    talloc_free(questions);
+    if (!error || error->kind != ERROR_TIMEOUT)
+        return error;
+    search->is_cut_short = true;
+    return NULL;
+}
+
+static void follow_up(const Search *search, const Trial *trial, TrialList *next)
+{
+    const SearchStatement *statement = &search->problem->statements[trial->statement];
+    IndexSet offered = set_union(&trial->base, &trial->group);
+    const KnownPlan *answer = known_answer(statement, &offered);
+    if (!answer || answer->cost > COST_FUZZ * search_plan_with(statement, &trial->base).cost)
+        return;
+    IndexSet helpful = set_common(&answer->used, &trial->group);
+    if (set_count(&helpful) > 1)
+        FOR_EACH_MEMBER (id, &helpful)
+            *LIST_ADD(next, next) = (Trial){trial->statement, trial->base, set_of(id), 0};
+    IndexSet rest = set_without(&trial->group, &helpful);
+    if (trial->peels_left > 0 && set_count(&helpful) > 0 && set_count(&rest) > 0)
+        *LIST_ADD(next, next) = (Trial){trial->statement, trial->base, rest, trial->peels_left - 1};
+}
+
+/* Frees `trials`. */
+static Error *run_trials(Search *search, TrialList *trials)
+{
+    while (trials->count > 0) {
+        TrialList *next = NEW(search->ctx, TrialList);
+        for (size_t done = 0; done < trials->count;) {
+            search->is_cut_short |= deadline_remaining_ms(search->problem->deadline) == 0;
+            if (search->is_cut_short)
+                break;
+            size_t count = MIN(search->batch_size, trials->count - done);
+            TRY(ask(search, trials->items + done, count));
+            for (; count > 0; count--)
+                follow_up(search, &trials->items[done++], next);
+        }
+        talloc_free(trials);
+        trials = next;
+    }
+    talloc_free(trials);
+    return NULL;
+}
+
+/* Deals the untried ones out like cards: neighbours are variants of one index, which would only hide each other. */
+static void add_trials(const Search *search, size_t position, IndexSet base, IndexSet candidates, TrialList *trials)
+{
+    const SearchProblem *problem = search->problem;
+    FOR_EACH_MEMBER (id, &candidates) {
+        IndexSet offered = base;
+        set_add(&offered, id);
+        if (set_has(&base, id) || problem->indexes[id].size_bytes > problem->budget_bytes ||
+            known_answer(&problem->statements[position], &offered))
+            set_remove(&candidates, id);
+    }
+    *LIST_ADD(trials, trials) = (Trial){.statement = position, .base = base};
+    size_t first = trials->count;
+    size_t groups = (set_count(&candidates) + GROUP_SIZE - 1) / GROUP_SIZE;
+    for (size_t i = 0; i < groups; i++)
+        *LIST_ADD(trials, trials) = (Trial){.statement = position, .base = base, .peels_left = GROUP_SIZE};
+    size_t dealt = 0;
+    FOR_EACH_MEMBER (id, &candidates)
+        set_add(&trials->items[first + dealt++ % groups].group, id);
+}
+
+static IndexSet smallest(const SearchProblem *problem, IndexSet candidates, size_t count)
+{
+    IndexSet result = {0};
+    for (; count > 0; count--) {
+        size_t least = set_next(&candidates, 0);
+        FOR_EACH_MEMBER (id, &candidates)
+            if (problem->indexes[id].size_bytes < problem->indexes[least].size_bytes)
+                least = id;
+        if (least == MAX_CANDIDATES || problem->indexes[least].size_bytes > problem->budget_bytes)
+            break;
+        set_add(&result, least);
+        set_remove(&candidates, least);
+    }
+    return result;
+}
+
+static TrialList *opening_trials(const Search *search)
+{
+    const SearchProblem *problem = search->problem;
+    TrialList *trials = NEW(search->ctx, TrialList);
+    for (size_t i = 0; i < problem->statement_count; i++) {
+        IndexSet own = problem->statements[i].own;
+        size_t count = MIN(set_count(&own), (size_t)WIDE_GROUP_SIZE);
+        *LIST_ADD(trials, trials) = (Trial){i, {{0}}, smallest(problem, own, count), WIDE_GROUP_PEELS};
+        *LIST_ADD(trials, trials) = (Trial){i, {{0}}, smallest(problem, own, count / 2), WIDE_GROUP_PEELS};
+    }
+    for (size_t i = 0; i < problem->statement_count; i++)
+        add_trials(search, i, (IndexSet){0}, problem->statements[i].relevant, trials);
+    return trials;
+}
+
+/* The chosen set with one index more, and with one of them swapped for another on its table. */
+static TrialList *neighbouring_trials(const Search *search, const IndexSet *chosen)
+{
+    const SearchProblem *problem = search->problem;
+    TrialList *trials = NEW(search->ctx, TrialList);
+    for (size_t i = 0; i < problem->statement_count; i++) {
+        const SearchStatement *statement = &problem->statements[i];
+        IndexSet used = search_plan_with(statement, chosen).used;
+        IndexSet base = set_common(chosen, &statement->relevant);
+        *LIST_ADD(trials, trials) = (Trial){.statement = i, .base = base};
+        add_trials(search, i, used, statement->relevant, trials);
+        FOR_EACH_MEMBER (out, &used) {
+            IndexSet rivals = {0};
+            FOR_EACH_MEMBER (id, &statement->relevant)
+                if (problem->indexes[id].table == problem->indexes[out].table)
+                    set_add(&rivals, id);
+            IndexSet kept = used;
+            set_remove(&kept, out);
+            add_trials(search, i, kept, rivals, trials);
+        }
+    }
+    return trials;
+}
+
+static IndexSet choose_with_firm_sizes(const SearchProblem *problem, IndexSet chosen)
+{
+    do
+        chosen = index_choose(problem, &chosen);
+    while (problem->measure && problem->measure(problem->context, &chosen));
+    return chosen;
+}
+
+/* Costs every statement with the very set that is advised, and drops what no plan then uses. */
+static Error *confirm(Search *search, IndexSet *chosen)
+{
+    const SearchProblem *problem = search->problem;
+    Trial *trials = NEW_ARRAY(search->ctx, Trial, problem->statement_count);
+    for (size_t i = 0; i < problem->statement_count; i++)
+        trials[i] = (Trial){.statement = i, .base = set_common(chosen, &problem->statements[i].relevant)};
+    TRY(ask(search, trials, problem->statement_count));
+
+    IndexSet used = {0};
+    for (size_t i = 0; i < problem->statement_count; i++) {
+        KnownPlan plan = search_plan_with(&problem->statements[i], chosen);
+        used = set_union(&used, &plan.used);
+    }
+    *chosen = used;
+    return NULL;
+}
+
+Error *index_search(const TALLOC_CTX *ctx, SearchProblem *problem, SearchResult *result)
+{
+    Search search = {.ctx = ctx, .problem = problem, .batch_size = FIRST_BATCH};
+    for (size_t i = 0; i < problem->statement_count; i++)
+        *LIST_ADD(ctx, &problem->statements[i].plans) = (KnownPlan){.cost = problem->statements[i].cost};
+
+    TRY(run_trials(&search, opening_trials(&search)));
+    IndexSet chosen = choose_with_firm_sizes(problem, (IndexSet){0});
+    for (size_t round = 0; round < MAX_ROUNDS && !search.is_cut_short; round++) {
+        size_t answers_before = search.answers;
+        TRY(run_trials(&search, neighbouring_trials(&search, &chosen)));
+        if (search.answers == answers_before)
+            break;
+        IndexSet previous = chosen;
+        chosen = choose_with_firm_sizes(problem, chosen);
+        if (set_is_within(&chosen, &previous) && set_is_within(&previous, &chosen))
+            break;
+    }
+    TRY(confirm(&search, &chosen));
+    *result = (SearchResult){chosen, search.is_cut_short};
+    return NULL;
+}

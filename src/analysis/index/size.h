@@ -1,0 +1,22 @@
+/* How large an index will be once built. */
+#pragma once
+
+#include "analysis/index/table.h"
+
+/* The entries of an index as a sample of its table shows them: one a row for a B-tree, any number for GIN. */
+typedef struct {
+    double fraction; /* of the table */
+    double entries;
+    double distinct;
+    double seen_once;
+    double width; /* of a B-tree's columns together, aligned; of one GIN key */
+} KeySample;
+
+/* From pg_stats, which says nothing of expressions, of a GIN's keys, or of how columns vary together. */
+typedef struct {
+    double least;
+    double most;
+} SizeRange;
+
+SizeRange index_size_range(const IndexShape *shape, int server_version);
+double index_size_sampled(const IndexShape *shape, int server_version, const KeySample *sample);

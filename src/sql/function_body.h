@@ -1,0 +1,10 @@
+/* Finds the statements in the body of an SQL or PL/pgSQL function, and makes them stand alone. */
+#pragma once
+
+#include "base/error.h"
+
+/* Those that read a table, without their INTO. SQL in strings, as EXECUTE takes it, is not seen. */
+TextList sql_body_statements(const TALLOC_CTX *ctx, const char *body);
+/* The text with a new parameter for the variable, or each field of the record, that `refusal` could not find; `name`
+ * is set to it. NULL if the refusal is of another kind. */
+const char *sql_variable_as_parameter(const TALLOC_CTX *ctx, const char *sql, const Error *refusal, const char **name);
