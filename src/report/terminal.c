@@ -85,7 +85,7 @@ void terminal_add_wrapped(Buffer *out, const Terminal *terminal, size_t indent, 
         size_t length = terminal_line_length(safe.data + at, safe.length - at, columns);
         if (at > 0)
             buffer_format(out, "\n%*s", (int)indent, "");
-        buffer_add_bytes(out, safe.data + at, length);
+        buffer_add_bytes(out, safe.data + at, length - (safe.data[at + length - 1] == ' '));
         at += length;
     }
     buffer_add_char(out, '\n');
