@@ -34,3 +34,4 @@ TOOL(suggest_indexes)
 /* Functions and logs */
 
 /* Migrations */
+TOOL(check_migration)

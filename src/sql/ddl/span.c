@@ -99,7 +99,8 @@ bool span_mentions(Span span, const char *name)
 {
     for (size_t i = span.first; i < span.end; i++) {
         const Token *token = &span.tokens->items[i];
-        if (token_is_name(token) && text_equal(token->text, name) && !token_is(token + 1, "("))
+        if (token_is_name(token) && text_equal(token->text, name) && !token_is(token + 1, "(") &&
+            (i == span.first || !TOKEN_IS_ANY(token - 1, "as", "::")))
             return true;
     }
     return false;

@@ -27,7 +27,7 @@ SpanList span_conjuncts(const TALLOC_CTX *ctx, Span span);
 const char *span_name(Span span);
 /* The c of `c IS NOT NULL`; otherwise NULL. */
 const char *span_not_null_column(Span span);
-/* Whether `name` stands in it other than as a function. */
+/* Whether `name` stands in it other than as a function, a type or an alias. */
 bool span_mentions(Span span, const char *name);
 /* What a string token holds, without reading backslash escapes; the text of any other token. */
 const char *token_value(const TALLOC_CTX *ctx, const Token *token);

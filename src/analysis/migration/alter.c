@@ -1,0 +1,227 @@
+/* ALTER: hands each action to its rule, and follows those that only rename or move. */
+
+#include "analysis/migration/run.h"
+
+static void follow_rename(Run *run, Entity *entity, const DdlAction *action)
+{
+    bool moves = action->kind == ACTION_SET_SCHEMA;
+    const char *schema = moves ? action->new_name : entity->schema;
+    const char *name = moves ? entity->name : action->new_name;
+    const Entity *other = model_named(run->model, entity->space, schema, name);
+    if (moves)
+        run_find(run, SPACE_SCHEMA, (DdlName){.name = schema}, false);
+    if (other) {
+        if (entity->space != SPACE_FUNCTION && (other != entity || !moves))
+            run_clashes(run, run_name(run, other), "the name is already taken.");
+        return;
+    }
+    if (entity->live_name && entity->effect)
+        report_note(run->report, "Line %zu renames %s: code that uses the old name fails from then on.", run->ddl->line,
+                    run_name(run, entity));
+    /* A key and its index share their name. */
+    ModelConstraint *key =
+        entity->kind == KIND_INDEX && entity->parent ? entity_constraint(entity->parent, entity->name) : NULL;
+    if (key)
+        key->name = name;
+    if (entity->space == SPACE_SCHEMA)
+        FOR_EACH (member, &run->model->entities)
+            if (!(*member)->is_dropped && text_equal((*member)->schema, entity->name))
+                model_rename(run->model, *member, name, (*member)->name);
+    FOR_EACH (index, &entity->indexes)
+        if (!(*index)->is_dropped)
+            model_rename(run->model, *index, schema, (*index)->name);
+    model_rename(run->model, entity, schema, name);
+}
+
+static void follow_rename_column(Run *run, Entity *table, ModelColumn *column, const char *name)
+{
+    if (entity_column(table, name)) {
+        run_clashes(run, run_column_name(run, table, name), "the column already exists.");
+        return;
+    }
+    if (column->live_name)
+        report_note(run->report, "Line %zu renames %s: code that uses the old name fails from then on.", run->ddl->line,
+                    run_column_name(run, table, column->name));
+    EntityList descendants = entity_descendants(run->scratch, table);
+    FOR_EACH (descendant, &descendants) {
+        ModelColumn *copy = entity_column(*descendant, column->name);
+        if (copy)
+            copy->name = name;
+    }
+    column->name = name;
+}
+
+static void follow_rename_constraint(Run *run, Entity *table, const DdlAction *action)
+{
+    ModelConstraint *constraint = entity_constraint(table, action->name);
+    if (!constraint)
+        return;
+    constraint->name = action->new_name;
+    if (constraint->kind == DDL_CHECK)
+        run_touch_descendants(run, table, action->lock, WORK_NONE);
+    else if (constraint->index && constraint->kind != DDL_FOREIGN_KEY)
+        model_rename(run->model, constraint->index, table->schema, action->new_name);
+}
+
+static void follow_column_action(Run *run, Entity *table, const DdlAction *action)
+{
+    ModelColumn *column = run_find_column(run, table, action->name, false);
+    if (!column)
+        return;
+    const ModelConstraint *key = entity_primary_key(table);
+    if (action->kind == ACTION_RENAME_COLUMN) {
+        follow_rename_column(run, table, column, action->new_name);
+    } else if (action->kind == ACTION_SET_TYPE) {
+        follow_set_type(run, table, column, action);
+    } else if (action->kind == ACTION_SET_NOT_NULL) {
+        follow_set_not_null(run, table, column);
+    } else if (action->kind == ACTION_DROP_NOT_NULL) {
+        if (key && columns_include(&key->columns, column))
+            run_clashes(run, run_column_name(run, table, column->name), "the column is part of the primary key.");
+        column->is_not_null = false;
+    } else if (action->kind == ACTION_SET_DEFAULT) {
+        column->default_value = action->column.value;
+        column->has_default = !span_is_empty(action->column.value);
+        column->has_new_default = true;
+    }
+}
+
+static void follow_copying(Run *run, Entity *table, const DdlAction *action)
+{
+    if (action->kind == ACTION_SET_LOGGED || action->kind == ACTION_SET_UNLOGGED) {
+        if (table->is_unlogged == (action->kind == ACTION_SET_UNLOGGED))
+            return;
+        table->is_unlogged = !table->is_unlogged;
+    }
+    if (action->recurses)
+        run_touch_tree(run, table, action->lock, WORK_REWRITE);
+    else if (!entity_is_partitioned(table))
+        run_touch(run, table, action->lock, WORK_REWRITE);
+    fix_is_impossible(run, "It has no gentler form: run it in a quiet period.");
+}
+
+static void follow_inheritance(Run *run, Entity *table, const DdlAction *action)
+{
+    Entity *parent = run_find_table(run, action->other);
+    if (!parent)
+        return;
+    run_touch(run, parent, action->kind == ACTION_INHERIT ? LOCK_SHARE_UPDATE_EXCLUSIVE : LOCK_ACCESS_SHARE, WORK_NONE);
+    if (action->kind == ACTION_INHERIT)
+        model_adopt(parent, table);
+    else if (table->parent == parent)
+        model_disown(table);
+}
+
+static void follow_action(Run *run, Entity *table, const DdlAction *action)
+{
+    switch (action->kind) {
+    case ACTION_ADD_COLUMN:
+        follow_add_column(run, table, action);
+        break;
+    case ACTION_DROP_COLUMN:
+        follow_drop_column(run, table, action);
+        break;
+    case ACTION_ADD_CONSTRAINT:
+        follow_add_constraint(run, table, &action->constraint, true);
+        break;
+    case ACTION_DROP_CONSTRAINT:
+        follow_drop_constraint(run, table, action);
+        break;
+    case ACTION_RENAME_CONSTRAINT:
+        follow_rename_constraint(run, table, action);
+        break;
+    case ACTION_VALIDATE:
+        follow_validate(run, table, action);
+        break;
+    case ACTION_RENAME:
+    case ACTION_SET_SCHEMA:
+        follow_rename(run, table, action);
+        break;
+    case ACTION_ATTACH:
+        follow_attach(run, table, action);
+        break;
+    case ACTION_DETACH:
+        follow_detach(run, table, action);
+        break;
+    case ACTION_INHERIT:
+    case ACTION_DISINHERIT:
+        follow_inheritance(run, table, action);
+        break;
+    case ACTION_REWRITE:
+    case ACTION_SET_LOGGED:
+    case ACTION_SET_UNLOGGED:
+    case ACTION_MOVE:
+        follow_copying(run, table, action);
+        break;
+    default:
+        if (action->name)
+            follow_column_action(run, table, action);
+    }
+}
+
+/* Whatever their order, the server drops first, then changes types and adds columns, then does the rest. */
+static int pass_of(const DdlAction *action)
+{
+    if (action->kind == ACTION_DROP_COLUMN || action->kind == ACTION_DROP_CONSTRAINT ||
+        (action->kind == ACTION_SET_DEFAULT && span_is_empty(action->column.value)))
+        return 0;
+    return action->kind == ACTION_ADD_COLUMN || action->kind == ACTION_SET_TYPE ? 1 : 2;
+}
+
+static void follow_table_actions(Run *run, Entity *table)
+{
+    const Ddl *ddl = run->ddl;
+    FOR_EACH (action, &ddl->actions) {
+        run_touch(run, table, action->lock, WORK_NONE);
+        bool reaches_partitions = entity_is_partitioned(table) && action->lock == LOCK_SHARE_ROW_EXCLUSIVE;
+        if (ddl->recurses && (action->recurses || reaches_partitions))
+            run_touch_descendants(run, table, action->lock, WORK_NONE);
+    }
+    for (int pass = 0; pass <= 2; pass++) {
+        FOR_EACH (action, &ddl->actions) {
+            if (pass_of(action) != pass)
+                continue;
+            size_t steps_before = run->fix.steps.length;
+            follow_action(run, table, action);
+            if (run->fix.steps.length == steps_before)
+                fix_alter(run, STEP_BLOCKING, table, "%s", span_text(run->scratch, action->text));
+        }
+    }
+}
+
+/* Of an index, sequence, type, function or schema. */
+static void follow_other_actions(Run *run, Entity *entity)
+{
+    FOR_EACH (action, &run->ddl->actions) {
+        if (action->kind == ACTION_RENAME || action->kind == ACTION_SET_SCHEMA) {
+            follow_rename(run, entity, action);
+        } else if (entity->kind == KIND_INDEX && entity->parent && action->kind == ACTION_ATTACH) {
+            run_touch(run, entity->parent, LOCK_ACCESS_SHARE, WORK_NONE);
+        } else if (entity->kind == KIND_INDEX && entity->parent &&
+                   (action->kind == ACTION_MOVE || action->lock == LOCK_ACCESS_EXCLUSIVE)) {
+            run_touch(run, entity->parent, LOCK_ACCESS_SHARE, action->kind == ACTION_MOVE ? WORK_SCAN : WORK_NONE)
+                ->locks_indexes = true;
+            run->cause = "no query on the table can be planned while its index is locked";
+        }
+    }
+}
+
+NameSpace space_of(DdlObject object)
+{
+    return object == OBJECT_TYPE       ? SPACE_TYPE
+           : object == OBJECT_FUNCTION ? SPACE_FUNCTION
+           : object == OBJECT_SCHEMA   ? SPACE_SCHEMA
+                                       : SPACE_RELATION;
+}
+
+void follow_alter(Run *run)
+{
+    const Ddl *ddl = run->ddl;
+    Entity *entity = run_find(run, space_of(ddl->object), ddl->name, ddl->is_optional);
+    if (!entity)
+        return;
+    if (entity->space != SPACE_RELATION || entity->kind == KIND_INDEX || entity->kind == KIND_SEQUENCE)
+        follow_other_actions(run, entity);
+    else
+        follow_table_actions(run, entity);
+}
