@@ -17,7 +17,11 @@ enum { ALWAYS_FEW_ROWS = 3 };
 static const double MIN_LEAP = 4;
 /* In a tail that follows a power law, a leap of this many times its mean logarithmic excess has a chance of 0.03%. */
 static const double MIN_LEAP_IN_TAIL_WIDTHS = 8;
-enum { TAIL_ROWS = 50, MIN_TAIL_ROWS = 8 };
+enum { TAIL_ROWS = 50, STEADY_TAIL_ROWS = 15, MIN_TAIL_ROWS = 8 };
+/* Even Zipf's law makes such a leap only once in a thousand times. */
+static const double SURE_LEAP = 1000;
+/* Where too few rows tell, the tail is taken to be rather heavy. */
+static const double UNKNOWN_TAIL_WIDTH = 0.6;
 
 /* The values on one side of the median, from the farthest inwards. */
 typedef struct {
@@ -37,13 +41,13 @@ static double distance_at(const Side *side, size_t index)
     return index < side->points->count ? fmax((point_at(side, index)->number - side->median) * side->direction, 0) : 0;
 }
 
-/* Hill's estimate of how heavy the tail is that starts here. Infinite if too few rows are left to tell. It uses the
- * outer half of the side at most, since distances near the median are tiny in any distribution. */
+/* Hill's estimate of how heavy the tail is that starts here.  It uses the
+ * outer part of the side only, since distances near the median are tiny in any distribution. */
 static double tail_width(const Side *side, size_t first, double rows_left)
 {
     if (rows_left < MIN_TAIL_ROWS)
-        return INFINITY;
-    double wanted = fmin(TAIL_ROWS, rows_left / 2);
+        return UNKNOWN_TAIL_WIDTH;
+    double wanted = fmin(TAIL_ROWS, fmax(rows_left / 4, fmin(rows_left / 2, STEADY_TAIL_ROWS)));
     double rows = 0;
     double sum = 0;
     double innermost = 0;
@@ -69,7 +73,8 @@ static size_t find_leap(const Side *side, double max_rows)
         if (rows > max_rows)
             break;
         double leap = distance_at(side, i - 1) / distance_at(side, i);
-        if (leap >= MIN_LEAP && log(leap) >= MIN_LEAP_IN_TAIL_WIDTHS * tail_width(side, i, rows_left - rows))
+        if (leap >= MIN_LEAP &&
+            leap >= fmin(exp(MIN_LEAP_IN_TAIL_WIDTHS * tail_width(side, i, rows_left - rows)), SURE_LEAP))
             found = i;
     }
     return found;
