@@ -1,5 +1,12 @@
 # Embeds every src/**/NAME.sql as `const Statement statement_NAME`, declared in the generated "statements.h".
 
+# An initializer of characters, since C compilers need not take a string literal of over 4,095.
+function(c_string_of text result)
+    string(HEX "${text}" bytes)
+    string(REGEX REPLACE "(..)" "'\\\\x\\1'," bytes "${bytes}")
+    set(${result} "{${bytes}0}" PARENT_SCOPE)
+endfunction()
+
 function(embed_statements target)
     file(GLOB_RECURSE files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/*.sql)
     set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${files})
@@ -12,11 +19,9 @@ function(embed_statements target)
         string(REGEX REPLACE "\n *--[^\n]*" "" text "\n${text}")
         string(REGEX REPLACE "\n +" "\n" text "${text}")
         string(STRIP "${text}" text)
-        string(HEX "${text}" text)
-        string(REGEX REPLACE "(..)" "0x\\1," text "${text}")
+        c_string_of("${text}" bytes)
         string(APPEND declarations "extern const Statement statement_${name};\n")
-        string(APPEND definitions "static const unsigned char text_${name}[] = {${text}0};\n"
-               "const Statement statement_${name} = {\"${name}\", (const char *)text_${name}};\n")
+        string(APPEND definitions "const Statement statement_${name} = {\"${name}\", (const char[])${bytes}};\n")
     endforeach()
     file(CONFIGURE OUTPUT generated/statements.h CONTENT "${declarations}" @ONLY)
     file(CONFIGURE OUTPUT generated/statements.c CONTENT "${definitions}" @ONLY)

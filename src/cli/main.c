@@ -14,6 +14,15 @@
 #include "transport/http.h"
 #include "transport/stdio.h"
 
+/* libpq's LDAP support loads GnuTLS, which would set itself up in every process: half a millisecond and most of a
+ * megabyte. This is its hook (GNUTLS_SKIP_GLOBAL_INIT) to wait until a library that uses it asks. */
+/* NOLINTNEXTLINE(bugprone-reserved-identifier) */
+__attribute__((visibility("default"))) int _gnutls_global_init_skip(void);
+int _gnutls_global_init_skip(void)
+{
+    return 1;
+}
+
 /* Help and generated files need no configuration, and work with a broken one. False if something else is asked. */
 static bool print_document(const TALLOC_CTX *ctx, const CommandLine *line)
 {

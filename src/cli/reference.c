@@ -58,7 +58,7 @@ void reference_markdown(Buffer *out, const CommandList *commands)
                "flag once for each item.\n\n"
                "| Common argument | Meaning |\n| --- | --- |\n"
                "| `database` | Which configured database. Optional with one database, or with `default_database`. |\n"
-               "| `format` | `text` (default) or `json`. |\n"
+               "| `format` | `text` (default) or `json`; on the command line also `html`, a page with charts. |\n"
                "| `offset` | Rows to skip. A reply that leaves rows out gives `next_offset`. |\n\n"
                "A table is named as in SQL or as people type it: `orders`, `shop.orders`, `Order Items`.\n");
     for (size_t i = 0; i < COUNT_OF(groups); i++) {

@@ -76,7 +76,8 @@ static const char *instructions(McpMessage *message)
 static void write_offer(McpMessage *message, JsonWriter *result)
 {
     write_key(result, "capabilities");
-    write_raw(result, "{\"tools\":{},\"resources\":{},\"prompts\":{},\"completions\":{}}");
+    write_raw(result, "{\"tools\":{},\"resources\":{},\"prompts\":{},\"completions\":{},"
+                      "\"extensions\":{\"" META_PREFIX "ui\":{}}}");
     write_member(result, "instructions", instructions(message));
 }
 

@@ -25,6 +25,7 @@ struct McpMessage {
     McpClient client;
     InFlight request;
     const char *question; /* modern era: what to ask the user, in place of a result */
+    const char *view;     /* JSON for the app, to go into the result's _meta */
     double last_progress;
     McpVerdict verdict;
     unsigned lacked_groups;
@@ -68,3 +69,9 @@ void write_input_requests(JsonWriter *json, const char *question);
 const char *resource_template_argument(const McpPeer *peer, const char *uri_template);
 /* prompts.c */
 const char *prompt_argument(const McpPeer *peer, const char *prompt);
+
+/* app.c */
+#define APP_URI "ui://pgsounder/report.html"
+void app_write_link(const McpMessage *message, JsonWriter *json, const Tool *tool);
+const char *app_view(McpMessage *message, const Tool *tool, const Report *report); /* NULL if it is not to be shown */
+void app_write_resource(JsonWriter *result);

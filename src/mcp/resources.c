@@ -139,6 +139,10 @@ const RpcError *mcp_read_resource(McpMessage *message, JsonWriter *result)
     const char *uri = json_member_text(message->params, "uri");
     if (!uri)
         return rpc_error(message, RPC_INVALID_PARAMS, "params.uri must name a resource.");
+    if (text_equal(uri, APP_URI)) {
+        app_write_resource(result);
+        return NULL;
+    }
     for (const Resource *resource = resources; resource < resources + COUNT_OF(resources); resource++) {
         const Tool *tool = tool_behind(message->peer, resource);
         json_t *arguments = tool ? match(message, resource, canonical(message, uri)) : NULL;

@@ -193,10 +193,20 @@ static void write_modern_members(const McpMessage *message, JsonWriter *json)
         write_integer(json, 0);
         write_member(json, "cacheScope", "private");
     }
+}
+
+static void write_meta(const McpMessage *message, JsonWriter *json)
+{
     write_key(json, "_meta");
     write_open(json, '{');
-    write_key(json, META_PREFIX "serverInfo");
-    write_server_info(json);
+    if (message->is_modern) {
+        write_key(json, META_PREFIX "serverInfo");
+        write_server_info(json);
+    }
+    if (message->view) {
+        write_key(json, "pgsounder/view");
+        write_raw(json, message->view);
+    }
     write_close(json, '}');
 }
 
@@ -210,6 +220,8 @@ static void run_method(McpMessage *message, Buffer *reply)
     const RpcError *failure = message->method->run ? message->method->run(message, json) : NULL;
     if (message->is_modern)
         write_modern_members(message, json);
+    if (message->is_modern || message->view)
+        write_meta(message, json);
     write_close(json, '}');
     write_close(json, '}');
 

@@ -93,6 +93,7 @@ const RpcError *mcp_list_tools(McpMessage *message, JsonWriter *result)
         write_member(result, "description", tool->description);
         write_key(result, "inputSchema");
         write_input_schema(result, &args);
+        app_write_link(message, result, tool);
         write_key(result, "annotations");
         write_raw(result,
                   "{\"readOnlyHint\":true,\"destructiveHint\":false,\"idempotentHint\":true,\"openWorldHint\":false}");
@@ -200,6 +201,8 @@ const RpcError *mcp_call_tool(McpMessage *message, JsonWriter *result)
     if (outcome.error) {
         write_key(result, "isError");
         write_bool(result, true);
+    } else {
+        message->view = app_view(message, tool, outcome.report);
     }
     return NULL;
 }

@@ -26,6 +26,7 @@ typedef struct {
     size_t next_offset; /* 0 on the last page */
     size_t give_up_at;  /* a printer may stop adding rows once its output is this long */
     Terminal terminal;
+    bool is_view; /* for the HTML page: with the view-only tables, and every value a string */
 } Page;
 
 typedef void PagePrinter(Buffer *out, const Page *page);
@@ -33,6 +34,7 @@ typedef void PagePrinter(Buffer *out, const Page *page);
 PagePrinter print_text;
 PagePrinter print_json;
 PagePrinter print_terminal;
+PagePrinter print_html;
 
 /* Parts of the text format that the terminal's shares. Each ends its last line. */
 void print_text_block(Buffer *out, const Page *page, Cell value);

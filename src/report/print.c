@@ -84,14 +84,18 @@ static Page *build_page(const Fitting *fitting)
     page->value_limit = limits->side_value_bytes;
     page->give_up_at = fitting->options->max_bytes;
 
-    if (report->diagram && fitting->options->format != FORMAT_JSON)
+    Format format = fitting->options->format;
+    page->is_view = format == FORMAT_HTML || format == FORMAT_VIEW;
+    if (report->diagram && (format == FORMAT_TEXT || format == FORMAT_TERMINAL))
         add_diagram(page, report->diagram, limits->lead_value_bytes);
     FOR_EACH (entry, &report->tables) {
         const Table *table = *entry;
-        if (table->view_only || page->diagram)
+        if ((table->view_only && !page->is_view) || page->diagram)
             continue;
         PageTable shown = {.table = table, .value_limit = limits->side_value_bytes};
-        if (page->tables.count == 0) {
+        if (table->view_only) {
+            shown.rows.count = table->row_count; /* half a picture would mislead */
+        } else if (page->tables.count == 0) {
             shown.rows = lead_range(page, fitting, "Rows", table->row_count, table);
             shown.value_limit = limits->lead_value_bytes;
         } else {
@@ -112,8 +116,11 @@ static Page *build_page(const Fitting *fitting)
 /* Prints the page that the present limits give, and returns its size. */
 static size_t print_page(const Fitting *fitting)
 {
-    static PagePrinter *const printers[] = {
-        [FORMAT_TEXT] = print_text, [FORMAT_JSON] = print_json, [FORMAT_TERMINAL] = print_terminal};
+    static PagePrinter *const printers[] = {[FORMAT_TEXT] = print_text,
+                                            [FORMAT_JSON] = print_json,
+                                            [FORMAT_TERMINAL] = print_terminal,
+                                            [FORMAT_HTML] = print_html,
+                                            [FORMAT_VIEW] = print_json};
     Page *page = build_page(fitting);
     fitting->out->length = 0;
     printers[fitting->options->format](fitting->out, page);

@@ -6,7 +6,13 @@
 #include "report/report.h"
 #include "report/terminal.h"
 
-typedef enum { FORMAT_TEXT, FORMAT_JSON, FORMAT_TERMINAL } Format;
+typedef enum {
+    FORMAT_TEXT,
+    FORMAT_JSON,
+    FORMAT_TERMINAL,
+    FORMAT_HTML,
+    FORMAT_VIEW, /* the data that the HTML page draws */
+} Format;
 
 typedef struct {
     Format format;

@@ -6,7 +6,7 @@
 static void write_cell(JsonWriter *json, const Page *page, Cell cell, size_t limit)
 {
     cell = page_cell(page, cell, limit);
-    if (cell.kind == CELL_TEXT)
+    if (cell.kind == CELL_TEXT || (page->is_view && cell.kind != CELL_NULL))
         write_string_bytes(json, cell.text, cell.length);
     else
         write_raw(json, cell.kind == CELL_NULL ? "null" : cell.text);
@@ -59,6 +59,10 @@ static void write_table(JsonWriter *json, const Page *page, const PageTable *sho
     write_texts(json, "columns", &table->columns);
     if (table->types.count)
         write_texts(json, "types", &table->types);
+    if (table->view_only) {
+        write_key(json, "view_only");
+        write_bool(json, true);
+    }
     write_key(json, "rows");
     write_open(json, '[');
     for (size_t row = 0; row < shown->rows.count && json->out->length <= page->give_up_at; row++) {
@@ -77,6 +81,7 @@ void print_json(Buffer *out, const Page *page)
     const Report *report = page->report;
     JsonWriter *json = &(JsonWriter){.out = out};
     write_open(json, '{');
+    write_member(json, "tool", page->is_view ? report->tool : NULL);
     write_member(json, "database", report->database);
     if (page->notes.count)
         write_texts(json, "notes", &page->notes);

@@ -16,7 +16,7 @@ static const Arg database_arg = {"database", ARG_TEXT};
 static const Arg format_arg = {"format", ARG_CHOICE, .fallback = "text", .choices = CHOICES("text", "json")};
 /* The command line has formats of its own to offer, and room for help. */
 static const Arg local_format_arg = {"format", ARG_CHOICE, "How to print the result", .fallback = "text",
-                                     .choices = CHOICES("text", "json")};
+                                     .choices = CHOICES("text", "json", "html")};
 static const Arg offset_arg = {"offset", ARG_INTEGER};
 
 bool names_match(const char *a, const char *b)

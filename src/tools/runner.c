@@ -53,6 +53,8 @@ static Format format_of(const Call *call)
 {
     if (text_equal(arg_text(call, "format"), "json"))
         return FORMAT_JSON;
+    if (text_equal(arg_text(call, "format"), "html"))
+        return FORMAT_HTML;
     return call->caller->terminal ? FORMAT_TERMINAL : FORMAT_TEXT;
 }
 

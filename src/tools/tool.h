@@ -48,6 +48,7 @@ typedef struct {
     const Arg *args; /* ends in {0}, or is NULL; without database, format and offset, which are added */
     DatabaseUse database_use;
     bool is_urgent;       /* needed in an incident, when every connection may be busy */
+    bool has_picture;     /* worth showing as an MCP App */
     bool prefers_replica; /* call->db is a replica if one answers, unless an argument `primary` is true */
     Error *(*run)(Call *call, Report *report);
 } Tool;

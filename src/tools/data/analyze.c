@@ -94,5 +94,6 @@ const Tool tool_analyze = {
     .group = TOOLS_DATA,
     .description = "Profile a table's columns: nulls, distinct, min, max, mean, median, top values, histogram.",
     .args = (const Arg[]){{"table", ARG_TABLE, .is_required = true}, {"columns", ARG_NAMES}, PROFILE_MODE_ARG, {0}},
+    .prefers_replica = true,
     .run = run,
 };

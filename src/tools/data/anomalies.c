@@ -254,5 +254,6 @@ const Tool tool_anomalies = {
     .description =
         "Find bad data (orphans, duplicates, outliers, odd dates, spellings, stand-ins), each with SQL for its rows.",
     .args = (const Arg[]){{"table", ARG_TABLE, "Default: every table"}, PROFILE_MODE_ARG, {0}},
+    .prefers_replica = true,
     .run = run,
 };

@@ -124,5 +124,6 @@ const Tool tool_erd = {
                           {"depth", ARG_INTEGER, .fallback = "1", .minimum = 1},
                           {"to", ARG_TABLE, "Join table to this one"},
                           {0}},
+    .has_picture = true,
     .run = run,
 };

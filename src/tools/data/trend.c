@@ -108,5 +108,7 @@ const Tool tool_trend = {
                           {"until", ARG_TEXT, "Exclusive"},
                           {"timezone", ARG_TEXT},
                           {0}},
+    .has_picture = true,
+    .prefers_replica = true,
     .run = run,
 };

@@ -1,0 +1,30 @@
+// Builds elements. Text only ever becomes a text node, so nothing from the database can become markup.
+
+/** @typedef {Node | string | false | null | undefined} Child */
+
+/**
+ * @template {Element} E
+ * @param {E} element
+ * @param {Record<string, string | number>} attributes
+ * @param {(Child | Child[])[]} children
+ */
+function fill(element, attributes, children) {
+  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, String(value));
+  for (const child of children.flat()) if (child) element.append(child);
+  return element;
+}
+
+/** @param {string} tag @param {Record<string, string | number>} attributes @param {...(Child | Child[])} children */
+export function html(tag, attributes, ...children) {
+  return fill(document.createElement(tag), attributes, children);
+}
+
+/** @param {string} tag @param {Record<string, string | number>} attributes @param {...(Child | Child[])} children */
+export function svg(tag, attributes, ...children) {
+  return fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+}
+
+/** @param {string} title @param {...(Child | Child[])} children */
+export function section(title, ...children) {
+  return html("section", {}, html("h2", {}, title), ...children);
+}
