@@ -76,9 +76,18 @@ const char *sql_name_list(const TALLOC_CTX *ctx, const TextList *names)
 const char *sql_literal(const TALLOC_CTX *ctx, const char *text)
 {
     Buffer out = buffer_new(ctx);
-    buffer_add(&out, strchr(text, '\\') ? "E" : "");
-    add_quoted(&out, text, '\'', "'\\", 0);
-    return buffer_text(&out);
+    bool has_escapes = false;
+    buffer_add(&out, "E'");
+    for (; *text; text++) {
+        bool is_control = (unsigned char)*text < ' ' || *text == '\x7f';
+        has_escapes |= is_control || *text == '\\';
+        if (is_control)
+            buffer_format(&out, "\\x%02x", *text);
+        else
+            buffer_add_bytes(&out, (const char[]){*text, *text}, *text == '\'' || *text == '\\' ? 2 : 1);
+    }
+    buffer_add_char(&out, '\'');
+    return text_copy(ctx, buffer_text(&out) + !has_escapes);
 }
 
 const char *sql_array(const TALLOC_CTX *ctx, const TextList *elements)

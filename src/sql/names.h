@@ -10,7 +10,7 @@ const char *sql_name(const TALLOC_CTX *ctx, const char *name);
 const char *sql_qualified(const TALLOC_CTX *ctx, const char *schema, const char *name);
 /* The quoted names joined by commas. */
 const char *sql_name_list(const TALLOC_CTX *ctx, const TextList *names);
-/* Reads the same whatever standard_conforming_strings is. */
+/* Reads the same whatever standard_conforming_strings is; on one line, so that no printer's indent gets into it. */
 const char *sql_literal(const TALLOC_CTX *ctx, const char *text);
 
 /* The text form of a one-dimensional array, to bind as a parameter, and its inverse. NULL elements are NULL. */
