@@ -31,7 +31,7 @@ target_include_directories(core SYSTEM PRIVATE ${TOML_INCLUDE_DIRS})
 target_compile_definitions(core PUBLIC PGSOUNDER_VERSION="${PROJECT_VERSION}")
 target_compile_options(core PRIVATE $<$<COMPILE_LANGUAGE:C>:-include${PROJECT_SOURCE_DIR}/src/base/banned.h>)
 target_link_libraries(core PUBLIC PkgConfig::LIBRARIES Threads::Threads m)
-load_on_first_use(core MICROHTTPD libmicrohttpd>=0.9.71)
+load_on_first_use(core MICROHTTPD libmicrohttpd>=0.9.74)
 load_on_first_use(core CJOSE cjose)
 load_on_first_use(core CURL libcurl)
 

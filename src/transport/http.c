@@ -5,6 +5,9 @@
 #include <stdarg.h>
 #include <sys/resource.h>
 #include <unistd.h>
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
 
 #include "base/file.h"
 #include "base/log.h"
@@ -19,6 +22,7 @@ enum {
     MAX_OPEN_FILES = 4096,     /* those, and the databases' */
     MAX_HEAD_BYTES = 32 << 10, /* tokens that list a person's groups reach 8 kB and more */
     MAX_PEM_BYTES = 1 << 20,
+    MALLOC_ARENAS = 4,
     SWEEP_EVERY_MS = 1000,
     DRAIN_MS = 25000,       /* Kubernetes kills a process 30 s after it asked it to stop */
     LAST_REPLIES_MS = 2000, /* for the calls that are cancelled after that */
@@ -55,9 +59,13 @@ static Error *read_tls_options(const TALLOC_CTX *ctx, const HttpConfig *http, st
     return NULL;
 }
 
-/* The usual soft limit is below MAX_CONNECTIONS. */
-static void raise_open_file_limit(void)
+static void prepare_for_many_threads(void)
 {
+#ifdef __GLIBC__
+    /* By default there are eight heaps for each core, and each keeps what it once held. Our threads mostly wait. */
+    mallopt(M_ARENA_MAX, MALLOC_ARENAS);
+#endif
+    /* The usual soft limit is below MAX_CONNECTIONS. */
     struct rlimit limit;
     if (getrlimit(RLIMIT_NOFILE, &limit) == 0 && limit.rlim_cur < MAX_OPEN_FILES) {
         limit.rlim_cur = MIN(limit.rlim_max, MAX_OPEN_FILES);
@@ -103,14 +111,15 @@ static void announce(const HttpServer *server, int listener)
     SocketAddress address = socket_address(server, listener);
     if (!has_tls && !host_is_loopback(address.host))
         log_line("credentials and results travel unencrypted: set tls_cert and tls_key, or end TLS at a proxy");
+    if (server->runner->config->oauth.issuer)
+        log_line("accepting tokens from %s", server->runner->config->oauth.issuer);
     log_line("serving MCP at %s://%s:%s/mcp", has_tls ? "https" : "http", address.host, address.port);
 }
 
-static void await_exchanges(HttpServer *server, int64_t limit_ms)
+static void await_exchanges(HttpServer *server, int64_t limit_ms, int until_signals)
 {
-    int requests_seen = stop_requests;
     int64_t busy_at = clock_ms();
-    for (int64_t end = busy_at + limit_ms; clock_ms() < end && stop_requests == requests_seen; poll(NULL, 0, 10)) {
+    for (int64_t end = busy_at + limit_ms; clock_ms() < end && stop_requests < until_signals; poll(NULL, 0, 10)) {
         if (server->exchanges > 0)
             busy_at = clock_ms();
         if (server->links.count == 0 || clock_ms() - busy_at >= QUIET_MS)
@@ -125,17 +134,18 @@ static void drain(HttpServer *server, struct MHD_Daemon *daemon, int listener)
     mhd.MHD_quiesce_daemon(daemon);
     /* The library's thread may still hold the number, so it stays taken while the socket behind it is closed. */
     dup2(STDERR_FILENO, listener);
-    log_line("stopping: %d requests under way", (int)server->exchanges);
-    await_exchanges(server, DRAIN_MS);
+    log_line("stopping; requests under way: %d", (int)server->exchanges);
+    await_exchanges(server, DRAIN_MS, 2);
     server->is_out_of_time = true;
     if (server->exchanges > 0)
-        await_exchanges(server, LAST_REPLIES_MS);
+        await_exchanges(server, LAST_REPLIES_MS, 3);
     mhd.MHD_stop_daemon(daemon);
     close(listener);
 }
 
 Error *http_serve(const TALLOC_CTX *ctx, Runner *runner, const char *listen)
 {
+    prepare_for_many_threads();
     HttpServer *server = NEW(ctx, HttpServer);
     server->runner = runner;
     server->sessions = sessions_new(server);
@@ -143,7 +153,6 @@ Error *http_serve(const TALLOC_CTX *ctx, Runner *runner, const char *listen)
     TRY(access_new(server, runner->config, &server->access));
     TRY(microhttpd_load(server));
     TRY(runner_start_telemetry(runner, "stderr"));
-    raise_open_file_limit();
 
     const char *configured = runner->config->http.listen;
     int listener;

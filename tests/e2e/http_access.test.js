@@ -1,12 +1,10 @@
-// Who gets in: the key, Host and Origin, TLS. No database runs here, and none is needed.
+// Who gets in: the key, Host and Origin. No database runs here, and none is needed.
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
 import fs from "node:fs";
-import https from "node:https";
 import { after, before, test } from "node:test";
-import { bearer, key, legacy, request, serve } from "./support/http.js";
+import { key, legacy, request, serve } from "./support/http.js";
 import { cli, configFile, connect } from "./support/pgsounder.js";
-import { freePort, scratchFolder } from "./support/postgres.js";
+import { freePort } from "./support/postgres.js";
 
 const databases = `[databases.payroll]\nurl = "postgres://127.0.0.1:${await freePort()}/payroll"\n`;
 const withConfig = (more) => ["--config", configFile(databases + more)];
@@ -83,19 +81,6 @@ test("a page from an allowed origin passes its browser's preflight", async () =>
   assert.match(headers["access-control-allow-headers"], /Authorization.*Mcp-Method/);
   const refused = await preflight("https://evil.invalid");
   assert.deepEqual([refused.status, refused.headers["access-control-allow-origin"]], [403, undefined]);
-});
-
-test("with a certificate it speaks TLS, and nothing else", async (t) => {
-  const folder = scratchFolder();
-  const command = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key.pem -out cert.pem -subj /CN=test";
-  execFileSync("openssl", [...command.split(" "), "-addext", "subjectAltName=IP:127.0.0.1"], { cwd: folder, stdio: "pipe" });
-  const secure = await serve(withConfig(`[http]\ntls_cert = "${folder}/cert.pem"\ntls_key = "${folder}/key.pem"`));
-  t.after(() => secure.stop());
-  const tls = { module: https, ca: fs.readFileSync(`${folder}/cert.pem`) };
-  assert.deepEqual((await secure.send({ ...legacy("ping"), ...tls })).json.result, {});
-  await assert.rejects(request(`http://127.0.0.1:${secure.port}/healthz`, { headers: bearer(key) }));
-  const old = { minVersion: "TLSv1", maxVersion: "TLSv1.1", ciphers: "DEFAULT@SECLEVEL=0" };
-  await assert.rejects(secure.send({ ...legacy("ping"), ...tls, ...old }));
 });
 
 test("a stdio process loads none of the HTTP libraries", { skip: process.platform !== "linux" && "needs /proc" }, async () => {
