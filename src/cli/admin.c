@@ -77,6 +77,8 @@ Error *admin_check(const TALLOC_CTX *ctx, const Runner *runner, ExitStatus *stat
         return call_find_database(call, NULL, &(const DatabaseConfig *){NULL});
     Buffer source = buffer_new(call);
     buffer_add_printable(&source, config->source, strlen(config->source));
+    if (config->overrides.count)
+        buffer_format(&source, ", with %s", text_join(call, &config->overrides, ", "));
     printf("Configuration from %s\n", buffer_text(&source));
     fflush(stdout);
 

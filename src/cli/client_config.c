@@ -48,13 +48,14 @@ static const char *secret(Snippet *snippet, const char *variable)
     const TALLOC_CTX *ctx = snippet->ctx;
     switch (snippet->client) {
     case CLAUDE_CODE:
-        log_line("The shell takes %s from your environment.", variable);
+        log_line("The shell takes %s from your environment%s.", variable, getenv(variable) ? "" : ": export it first");
         return text_format(ctx, "$%s", variable);
     case CLAUDE_DESKTOP:
         log_line("Replace <%s> with its value.", variable);
         return text_format(ctx, "<%s>", variable);
     case VSCODE: {
-        const char *id = text_format(ctx, SERVER_NAME "-%s", typed_name(ctx, text_lower(ctx, variable)));
+        const char *id = typed_name(ctx, text_lower(ctx, variable));
+        id = text_starts_with(id, SERVER_NAME) ? id : text_format(ctx, SERVER_NAME "-%s", id);
         json_array_append_new(snippet->inputs,
                               json_pack("{ss ss ss sb}", "type", "promptString", "id", id, "description",
                                         text_format(ctx, "%s for " SERVER_NAME, variable), "password", true));

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "base/utf8.h"
 #include "config/url.h"
+#include "sql/script.h"
 
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
 
@@ -165,6 +166,23 @@ static Error *read_choice(const TALLOC_CTX *ctx, const Arg *arg, const char **te
                      text_join(ctx, &choices, ", "));
 }
 
+/* A file of statements is a list of them. What cannot be split stays whole, for the tool to explain. */
+static TextList items_of(const TALLOC_CTX *ctx, const Arg *arg, const char *text)
+{
+    if (arg->type == ARG_NAMES)
+        return text_split(ctx, text, ',');
+    TextList items = {0};
+    Script script = arg->type == ARG_SQL_LIST ? script_split(ctx, text, 1) : (Script){0};
+    FOR_EACH (statement, &script.statements)
+        if (!statement->problem)
+            *LIST_ADD(ctx, &items) = tokens_text(ctx, &statement->tokens, 0, statement->tokens.count);
+    if (items.count < MAX(script.statements.count, 1)) {
+        items.count = 0;
+        *LIST_ADD(ctx, &items) = text;
+    }
+    return items;
+}
+
 /* A list takes its flag once for each item, or one JSON array. */
 static Error *add_to_list(const TALLOC_CTX *ctx, json_t *arguments, const Arg *arg, const char *text)
 {
@@ -178,7 +196,7 @@ static Error *add_to_list(const TALLOC_CTX *ctx, json_t *arguments, const Arg *a
         json_array_extend(list, items);
         return NULL;
     }
-    TextList items = arg->type == ARG_NAMES ? text_split(ctx, text, ',') : (TextList){.items = &text, .count = 1};
+    TextList items = items_of(ctx, arg, text);
     FOR_EACH (item, &items)
         json_array_append_new(list, json_string(*item));
     return NULL;

@@ -142,7 +142,7 @@ const char *arg_explanation(const TALLOC_CTX *ctx, const Arg *arg)
         *LIST_ADD(ctx, &parts) = "required";
     if (arg->fallback && *arg->fallback)
         *LIST_ADD(ctx, &parts) = text_format(ctx, "default %s", arg->fallback);
-    if (arg->maximum)
+    if (arg->maximum > 0)
         *LIST_ADD(ctx, &parts) = text_format(ctx, "at most %.0f", arg->maximum);
     char *explanation = text_join(ctx, &parts, "; ");
     if (!help)

@@ -157,22 +157,27 @@ static Error *add_database(const Loading *loading, const DatabaseEntry *entry)
     return NULL;
 }
 
-static Error *check_default_database(const Config *config)
+/* Settles it on the database's own spelling. */
+static Error *check_default_database(Config *config)
 {
     const char *wanted = config->settings.default_database;
+    if (!wanted || config->databases.count == 0)
+        return NULL;
+    const char *found = NULL;
     TextList names = {0};
     FOR_EACH (database, &config->databases) {
-        if (!wanted || strcasecmp(wanted, database->name) == 0)
-            return NULL;
+        if (text_equal(wanted, database->name) || (!found && strcasecmp(wanted, database->name) == 0))
+            found = database->name;
         *LIST_ADD(config, &names) = database->name;
     }
-    return names.count == 0
-               ? NULL
-               : error_hint(error_new(config, ERROR_CONFIG, "default_database names no configured database."),
-                            "Choose from %s.", text_join(config, &names, ", "));
+    config->settings.default_database = found;
+    if (found)
+        return NULL;
+    return error_hint(error_new(config, ERROR_CONFIG, "default_database names no configured database."),
+                      "Choose from %s.", text_join(config, &names, ", "));
 }
 
-static Error *check(const Config *config)
+static Error *check(Config *config)
 {
     if (!config->http.tls_cert != !config->http.tls_key)
         return error_new(config, ERROR_CONFIG, "[http] needs both tls_cert and tls_key, or neither.");

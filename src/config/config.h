@@ -87,4 +87,4 @@ typedef struct {
 } ConfigRequest;
 
 /* Finding no source is no error: the result has no databases, and tools that need one say so. */
-Error *config_load(const TALLOC_CTX *ctx, const ConfigRequest *request, const Config **config);
+Error *config_load(const TALLOC_CTX *ctx, const ConfigRequest *request, const Config **result);

@@ -35,7 +35,8 @@ static Error *store(const Loading *loading, const Key *key, const char *variable
             return error_new(config, ERROR_CONFIG, "%s must be a list, such as [\"a\", \"b\"].", variable);
         value = root.items[0];
     }
-    *LIST_ADD(config, &config->overrides) = variable;
+    if (!text_list_has(&config->overrides, variable))
+        *LIST_ADD(config, &config->overrides) = variable;
     return key_store(config, key, &value, &(Origin){variable, loading->folder}, section);
 }
 

@@ -70,6 +70,23 @@ std::string without_input(std::string_view description)
     return text;
 }
 
+// What editors and web pages put into a file, and what the eye misses there.
+const char *hint_for(std::string_view document, size_t line_number)
+{
+    static const char *const causes[][2] = {
+        {"\xc2\xa0", "The line holds a no-break space: type a plain one."},
+        {"```", "Remove the Markdown fence."},
+        {"\r", "Lines must end in LF or CRLF, not in CR alone."},
+    };
+    for (size_t line = 1; line < line_number; line++)
+        document.remove_prefix(document.find('\n') + 1);
+    std::string_view line = document.substr(0, std::min(document.find("\r\n"), document.find('\n')));
+    for (const auto &cause : causes)
+        if (line.find(cause[0]) != std::string_view::npos)
+            return cause[1];
+    return "In TOML, text and durations go in straight quotes: \"5s\", or 'a\\b' with a backslash.";
+}
+
 } // namespace
 
 Error *toml_read(const TALLOC_CTX *ctx, const char *text, TomlNode *root)
@@ -82,8 +99,7 @@ Error *toml_read(const TALLOC_CTX *ctx, const char *text, TomlNode *root)
         const toml::parse_error &failure = result.error();
         Error *error = error_new(ctx, ERROR_CONFIG, "line %u: %s (column %u).", failure.source().begin.line,
                                  without_input(failure.description()).c_str(), failure.source().begin.column);
-        return error_hint(error,
-                          "In TOML, text and durations go in straight quotes: \"5s\", or 'a\\b' with a backslash.");
+        return error_hint(error, "%s", hint_for(document, failure.source().begin.line));
     }
     *root = copy(ctx, result.table(), 0);
     return nullptr;

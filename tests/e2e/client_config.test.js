@@ -12,7 +12,8 @@ before(async () => {
 });
 after(() => server.stop());
 
-const mapValues = (object, change) => Object.fromEntries(Object.entries(object ?? {}).map(([key, value]) => [key, change(value)]));
+const mapValues = (object, change) =>
+  Object.fromEntries(Object.entries(object ?? {}).map(([key, value]) => [key, change(value)]));
 
 function claudeArguments(text, env) {
   const script = `claude() { printf '%s\\0' "$@"; }\n${text}`;
@@ -22,7 +23,8 @@ function claudeArguments(text, env) {
 function fromJson(text, reference, env) {
   const config = JSON.parse(text);
   const entry = (config.servers ?? config.mcpServers).pgsounder;
-  const variableOf = (name) => config.inputs?.find(({ id, password }) => id === name && password).description.split(" ")[0] ?? name;
+  const variableOf = (name) =>
+    config.inputs?.find(({ id, password }) => id === name && password).description.split(" ")[0] ?? name;
   return { ...entry, env: mapValues(entry.env, (value) => value.replace(reference, (_, name) => env[variableOf(name)])) };
 }
 

@@ -127,7 +127,7 @@ Error *compare_results(Call *call, const DatabaseJobList *jobs)
     RowRequest request = {.offset = call->print.offset,
                           .limit = MAX(MAX_COMPARED_ROWS, call->print.row_limit),
                           .max_bytes = MAX_COMPARED_BYTES,
-                          .wants_types = call->print.format != FORMAT_TEXT};
+                          .wants_types = call->print.format == FORMAT_JSON};
     TRY(guard_check(call, arg_text(call, "sql"), &request.sql));
     if (guarded_parameter_count(request.sql) > 0)
         return error_new(call, ERROR_USAGE, "compare takes no parameters: write the values into the SQL.");

@@ -40,7 +40,7 @@ static Error *run(Call *call, Report *report)
     RowRequest request = {.offset = call->print.offset,
                           .limit = arg_count(call, "limit"),
                           .max_bytes = call->print.max_bytes,
-                          .wants_types = call->print.format != FORMAT_TEXT};
+                          .wants_types = call->print.format == FORMAT_JSON};
     const char *sql = text_format(call, "SELECT %s FROM %s LIMIT %zu", select_list(report, relation), name.qualified,
                                   request.offset + request.limit);
     TRY(guard_check(call, sql, &request.sql));

@@ -41,7 +41,8 @@ static void reads_every_section(void **state)
         "\xef\xbb\xbf[databases.z]\r\nurl = 'postgres://u:${TEST_PW}@h/z?schema=s'\r\nreplicas = ['host=r']\r\n"
         "logs = 'log/*.json'\r\npassword_command = ['a', '$${b}']\r\n" DATABASE
         "[settings]\nquery_timeout = 1.5\nlock_timeout = '250ms'\nanalyze_timeout = '2 min'\nredact_sensitive = false\n"
-        "redact_columns = ['a*', 'b']\nconfirm_cost = 2e3\naudit_log = 'OFF'\n[rate_limits]\nquery = 5\n"
+        "redact_columns = ['a*', 'b']\nconfirm_cost = 2e3\ndefault_database = 'Z'\naudit_log = "
+        "'OFF'\n[rate_limits]\nquery = 5\n"
         "[http]\nlisten = 9000\ntls_cert = 'c.pem'\ntls_key = '/k.pem'\n[oauth]\nissuer = 'i'\nresource = 'r'\n",
         VARIABLES("TEST_PW", "pw\r"));
     const DatabaseConfig *z = config->databases.items;
@@ -58,6 +59,7 @@ static void reads_every_section(void **state)
     assert_false(config->settings.redact_sensitive);
     assert_int_equal(config->settings.redact_columns.count, 2);
     assert_int_equal((int)config->settings.confirm_cost, 2000);
+    assert_string_equal(config->settings.default_database, "z");
     assert_string_equal(config->settings.audit_log, "off");
     assert_int_equal(config->rate_limits.items->calls_per_minute, 5);
     assert_string_equal(config->http.listen, "9000");
@@ -131,6 +133,9 @@ static void errors_name_the_cause_and_no_value(void **state)
         {"[oauth]\nissuer = 'a'", "resource"},
         {"\xff\xfe[", "not UTF-8"},
         {"[", "line 1"},
+        {"[settings]\nrow_limit\xc2\xa0= 1", "no-break space"},
+        {"```toml\n[settings]", "Markdown fence"},
+        {"[settings]\rrow_limit = 1\r", "CR alone"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         const Error *error = try_load(state, cases[i][0], NULL, &(const Config *){NULL});
