@@ -21,6 +21,11 @@ struct GuardedSql {
 
 static Error *not_a_read(const TALLOC_CTX *ctx, const Token *token)
 {
+    /* What copying from a web page or a chat leaves behind. To PostgreSQL a no-break space is a letter. */
+    if (token->kind == TOKEN_WORD && strstr(token->text, "\xc2\xa0"))
+        return error_rejected(ctx, "unreadable", "Cannot read the SQL: it has no-break spaces. Type plain ones.");
+    if (token->kind == TOKEN_OPERATOR && text_starts_with(token->text, "```"))
+        return error_rejected(ctx, "unreadable", "Cannot read the SQL: remove the Markdown fence around it.");
     char *word = text_copy(ctx, token->kind == TOKEN_WORD ? token->text : "this");
     for (char *at = word; token->kind == TOKEN_WORD && *at; at++)
         *at = (char)toupper((unsigned char)*at);

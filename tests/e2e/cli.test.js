@@ -46,6 +46,11 @@ test("every way to give a value means the same", () => {
     assert.equal(output(args, { input: sql }), "count\n3\n", args.join(" "));
 });
 
+test("SQL that was damaged by copying is told so", () => {
+  assert.match(cli(["query", "select\u00a01"], { env }).stderr, /no-break spaces/);
+  assert.match(cli(["query", "```sql\nselect 1\n```"], { env }).stderr, /Markdown fence/);
+});
+
 test("a URL may stand anywhere beside a tool", () => {
   const keywords = `host=127.0.0.1 port=${server.port} user=postgres dbname=shop`;
   for (const args of [[db.url(), "query", "select 1 a"], ["query", db.url(), "select 1 a"], ["query", "select 1 a", keywords]])
