@@ -78,6 +78,13 @@ test("finds single faults among more values than it can keep", async () => {
   await assertEvidence(report);
 });
 
+test("sql can be copied from the text reply, whatever the values hold", async () => {
+  database.psql(String.raw`CREATE TABLE pasted AS
+    SELECT CASE WHEN g <= 3 THEN E'it''s a\\b\r\n' ELSE E'it''s a\\b' END AS v FROM generate_series(1, 20) g`);
+  const [, sql] = /^ {2}sql: (.*)$/m.exec(await tools.text("anomalies", { table: "pasted" }));
+  await assertEvidence({ findings: [{ sql, count: 3 }] });
+});
+
 test("in a sample, of a table or a view, sql still returns count", async () => {
   database.psql("CREATE VIEW people AS SELECT * FROM dirty.customers");
   for (const table of ["orders", "people"]) {

@@ -103,13 +103,17 @@ static void suspect_duplicates(Checks *checks, const Profile *profile)
         *LIST_ADD(checks, &blanks) = sql_literal(checks, *text);
     const char *filter =
         blanks.count ? text_format(checks, " WHERE %s NOT IN (%s)", name, text_join(checks, &blanks, ", ")) : "";
-    const char *condition = text_format(checks, "%s IN (SELECT %s FROM %s%s GROUP BY 1 HAVING count(*) > 1)", name,
-                                        name, checks->examined->from, filter);
+    const char *from = checks->examined->from;
+    const char *condition =
+        text_format(checks, "%s IN (SELECT %s FROM %s%s GROUP BY 1 HAVING count(*) > 1)", name, name, from, filter);
     Check *check = checks_add(checks, SEVERITY_MEDIUM, "POSSIBLE_DUPLICATES", profile->column, condition,
                               "share their value with another row, in a column that is otherwise unique. If they are "
                               "duplicates, merge them and add a unique index.");
     check->has_subquery = true;
     check->order = name;
+    check->count_sql = text_format(
+        checks, "SELECT coalesce(sum(n), 0) FROM (SELECT %s, count(%s) FROM %s%s GROUP BY 1) g(v, n) WHERE n > 1", name,
+        name, from, filter);
     check->max_share = 2 * tolerated; /* a repeat and its original */
 }
 

@@ -21,12 +21,13 @@ typedef struct {
     const char *code;
     const char *object;
     const char *condition;
-    const char *claim; /* follows "12 rows (1%) " */
-    const char *order; /* optional; of the evidence */
-    double min_share;  /* of all rows; the count must be above it */
-    double max_share;  /* above it, the rows are how the data is meant to be; 0 for no limit */
-    bool has_subquery; /* and may use the alias */
-    int64_t count;     /* -1 until the server has counted */
+    const char *claim;     /* follows "12 rows (1%) " */
+    const char *order;     /* optional; of the evidence */
+    const char *count_sql; /* optional, with a subquery: a cheaper way to the count than the condition */
+    double min_share;      /* of all rows; the count must be above it */
+    double max_share;      /* above it, the rows are how the data is meant to be; 0 for no limit */
+    bool has_subquery;     /* and may use the alias */
+    int64_t count;         /* -1 until the server has counted */
 } Check;
 
 typedef struct {

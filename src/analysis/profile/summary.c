@@ -136,8 +136,8 @@ static Figures figures_of(const TALLOC_CTX *ctx, Summaries *summaries, const Pro
     };
     if (profile->points.count) {
         double mean = (double)(profile->sum / (long double)(profile->values - profile->not_finite));
-        figures.mean = cell_of_kind(kind, scale_text(ctx, kind, mean));
         figures.median = cell_of_kind(kind, profile_median_text(ctx, profile));
+        figures.mean = profile->low == profile->high ? figures.median : cell_of_kind(kind, scale_text(ctx, kind, mean));
     }
     return figures;
 }

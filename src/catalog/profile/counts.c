@@ -49,9 +49,11 @@ Error *catalog_count_checks(const Db *db, Checks *checks, int64_t *rows)
     for (size_t first = 0; first < count; first += CHECKS_PER_STATEMENT)
         TRY(add_plain(batch, checks, first, places, &total.step));
     for (size_t i = 0; i < count; i++) {
-        if (!checks->list.items[i].has_subquery)
+        const Check *check = &checks->list.items[i];
+        if (!check->has_subquery)
             continue;
-        const char *sql = text_format(batch, "SELECT count(*) %s", check_rows(checks, &checks->list.items[i]));
+        const char *sql =
+            check->count_sql ? check->count_sql : text_format(batch, "SELECT count(*) %s", check_rows(checks, check));
         TRY(batch_add_composed(batch, sql, &places[i].step));
         places[i].step->is_optional = true;
     }
