@@ -92,7 +92,12 @@ static const char *nearest_table(const Failure *failure)
     const char *name = strstr(failure->error->message, "FROM") ? NULL : unknown_name(failure);
     if (!name || failure->error->hint)
         return NULL;
+    /* Partitions, and tables in schemas that the role may not use, are found by their exact name only. */
     const char *question = catalog_nearest_tables(failure->call, failure->db, name);
+    RelationName same;
+    if (!catalog_find_table(failure->call, failure->db, sql_name(failure->call, name), &same) &&
+        (!question || !strstr(question, same.qualified)))
+        question = text_format(failure->call, "Did you mean %s?", same.qualified);
     return question ? with_quoting_advice(failure, question) : "The schema tool lists the tables.";
 }
 

@@ -5,7 +5,8 @@ WITH RECURSIVE wanted(oid) AS (
     SELECT unnest($1::oid[])
     UNION
     SELECT beneath.oid FROM wanted w,
-    LATERAL (SELECT inhrelid FROM pg_inherits WHERE inhparent = w.oid
+    LATERAL (SELECT inhrelid FROM pg_inherits
+             WHERE inhparent = w.oid AND (SELECT relhassubclass FROM pg_class WHERE oid = w.oid)
              UNION ALL
              SELECT indexrelid FROM pg_index WHERE indrelid = w.oid
              UNION ALL

@@ -1,11 +1,9 @@
 -- One page of the relations, by name. $5: a LIKE pattern, or NULL; $6: offset; $7: limit; $8: bytes of the reply.
 -- The page ends about where the reply will be full, so that few columns are read in vain: a column takes 16 bytes
 -- of it at the least, and the rest of a row 32.
-, spaces AS MATERIALIZED (
-    SELECT oid, nspname FROM pg_namespace
-), listed AS MATERIALIZED (
+, listed AS MATERIALIZED (
     SELECT a.oid, n.nspname, a.relname, a.relnatts
-    FROM asked a JOIN spaces n ON n.oid = a.relnamespace
+    FROM asked a, LATERAL (SELECT nspname FROM pg_namespace WHERE oid = a.relnamespace LIMIT 1) n
     WHERE $5::text IS NULL OR a.relname COLLATE "default" ILIKE $5::text
        OR (n.nspname || '.' || a.relname) COLLATE "default" ILIKE $5::text
 ), page AS (

@@ -179,6 +179,8 @@ static Error *run(Call *call, Report *report)
     RelationshipList keys = relationships_declared(call, relation);
 
     note_unseen_rows(report, relation);
+    if (relation->has_row_security && !relation->hides_rows)
+        report_note(report, "Row security may hide rows from other roles; this one bypasses it.");
     note_figures(report, &description.schema);
     if (description.lacks_behaviour)
         report_note(report,

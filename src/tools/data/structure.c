@@ -80,10 +80,13 @@ Error *note_failures(Call *call, const DatabaseJobList *jobs)
     if (jobs->count == 1)
         return jobs->items[0]->error;
     TextList failures = {0};
-    FOR_EACH (job, jobs)
-        if ((*job)->error)
-            *LIST_ADD(call, &failures) =
-                text_format(call, "%s failed: %s", (*job)->db->database->name, error_text(call, (*job)->error));
+    FOR_EACH (job, jobs) {
+        if (!(*job)->error)
+            continue;
+        TextList lines = text_split(call, error_text(call, (*job)->error), '\n');
+        *LIST_ADD(call, &failures) =
+            text_format(call, "%s failed: %s", (*job)->db->database->name, text_join(call, &lines, " "));
+    }
     if (failures.count == jobs->count)
         return error_new(call, jobs->items[0]->error->kind, "%s", text_join(call, &failures, " "));
     FOR_EACH (failure, &failures)

@@ -1,0 +1,111 @@
+import assert from "node:assert/strict";
+import { after, before, test } from "node:test";
+import { configFile, connect, records } from "./support/pgsounder.js";
+import { freePort, Server } from "./support/postgres.js";
+
+const tables = `
+  CREATE TYPE state AS ENUM ('new', 'paid');
+  CREATE TABLE orders (id serial PRIMARY KEY, state state, total int CONSTRAINT positive CHECK (total > 0), token text);
+  CREATE INDEX by_state ON orders (state);
+  INSERT INTO orders VALUES (1, 'new', 10, 'a'), (2, 'paid', 20, 'b'), (3, 'paid', NULL, 'c');`;
+const drift = `
+  ALTER TYPE state ADD VALUE 'void';
+  ALTER TABLE orders ALTER total TYPE bigint, ADD note text, DROP CONSTRAINT positive;
+  DROP INDEX by_state;
+  CREATE TABLE refunds (id int PRIMARY KEY, amount int);
+  UPDATE orders SET total = 21, token = 'changed' WHERE id = 2;
+  UPDATE orders SET id = 4 WHERE id = 3;`;
+
+let server, live, tools;
+before(async () => {
+  server = await Server.start();
+  live = server.database("live", tables);
+  const tenants = server.database("tenants", ["a", "b"].map((name) => `CREATE SCHEMA ${name}; SET search_path = ${name}; ${tables}`).join(""));
+  const entries = {
+    live: `url = "${live.url()}"`,
+    copy: `url = "${server.database("copy", tables).url()}"`,
+    staging: `url = "${server.database("staging", tables + drift).url()}"`,
+    down: `url = "postgres://postgres@127.0.0.1:${await freePort()}/down"`,
+    a: `url = "${tenants.url()}"\nschema = "a"`,
+    b: `url = "${tenants.url()}"\nschema = "b"`,
+  };
+  const toml = Object.entries(entries).map(([name, entry]) => `[databases.${name}]\n${entry}\n`).join("");
+  tools = await connect(["--config", configFile(toml)]);
+});
+after(async () => {
+  await tools.close();
+  await server.stop();
+});
+
+const compare = (databases, sql) => tools.json("compare", { databases, sql });
+const differences = async (sql) => (await compare(["live", "staging"], sql)).tables.differences.rows;
+
+test("the same rows in any order are identical, and a dead database loses nothing", async () => {
+  const report = await compare("live, down, copy", "SELECT * FROM orders ORDER BY CASE current_database() WHEN 'live' THEN id ELSE -id END");
+  assert.equal(report.facts.identical, true);
+  assert.deepEqual([report.tables.live.rows.length, report.tables.copy.rows.length], [3, 3]);
+  assert.match(report.notes.join(" "), /down failed: Cannot connect.*Only the 2 databases that answered/);
+  assert.equal((await compare("live, down", "SELECT 1")).facts, undefined);
+});
+
+test("differences are shown by key, by column or by count", async () => {
+  assert.deepEqual(await differences("SELECT id, state, total FROM orders ORDER BY id"), [
+    ["id = 2", "total", 20, 21],
+    ["id = 3", "row", "present", "(missing)"],
+    ["id = 4", "row", "(missing)", "present"],
+  ]);
+  assert.deepEqual(await differences("SELECT count(*), sum(total), sum(id) FROM orders"), [
+    ["row 1", "sum", 30, 31],
+    ["row 1", "sum (column 3)", 6, 7],
+  ]);
+  assert.deepEqual(await differences("SELECT state FROM orders WHERE id < 4"), [["'paid'", "rows", 2, 1]]);
+  assert.equal((await differences("SELECT CASE current_database() WHEN 'live' THEN 'NULL' END")).length, 1);
+  assert.equal((await differences("SELECT * FROM orders LIMIT 0"))[0][1], "columns");
+});
+
+test("a difference past the rows read, or in a redacted value, is still found", async () => {
+  const sql = "SELECT g FROM generate_series(1, 12000) g UNION ALL SELECT sum(total) FROM orders";
+  assert.equal((await compare("live, copy", sql)).facts.identical, true);
+  assert.equal((await compare("live, staging", sql)).facts.identical, false);
+  const secret = await compare("live, staging", "SELECT token FROM orders WHERE id = 2");
+  assert.equal(secret.facts.identical, false);
+  assert.doesNotMatch(JSON.stringify(secret), /changed/);
+});
+
+test("a statement that fails somewhere gets its hint, and a write is refused", async () => {
+  assert.match((await compare("live, staging", "SELECT note FROM orders")).notes[0], /^live failed: .*public.orders has: id/s);
+  assert.match(await tools.error("compare", { sql: "DELETE FROM orders" }), /Refused/);
+  assert.match(await tools.error("compare", { databases: "live" }), /two databases/);
+});
+
+test("without sql it reports drift, and a missing table once", async () => {
+  assert.equal((await compare("live, copy")).facts.identical, true);
+  assert.deepEqual(await differences(), [
+    ["public.orders.note", "column", "(missing)", "text"],
+    ["public.orders.total", "column", "integer", "bigint"],
+    ["public.orders.positive", "constraint", "CHECK (total > 0)", "(missing)"],
+    ["public.by_state", "index", "CREATE INDEX by_state ON public.orders USING btree (state)", "(missing)"],
+    ["public.refunds", "table", "(missing)", "table"],
+    ["public.state", "type", "ENUM ('new', 'paid')", "ENUM ('new', 'paid', 'void')"],
+  ]);
+  assert.equal((await compare("a, b")).facts.identical, true);
+});
+
+test("a locked table is not mistaken for drift", async () => {
+  const session = await live.session();
+  await session.query("BEGIN; LOCK orders");
+  const report = await compare("live, copy");
+  await session.end();
+  assert.deepEqual([records(report, "differences"), report.facts], [[], undefined]);
+  assert.match(report.notes[0], /live: Definitions are left out for 1 locked table/);
+});
+
+test("find and summary cover every database, each within its configured schema", async () => {
+  const found = await tools.json("find", { pattern: "orders" });
+  assert.deepEqual(records(found, "matches").map((match) => `${match.database} ${match.table}`), [
+    "live public.orders", "copy public.orders", "staging public.orders", "a a.orders", "b b.orders",
+  ]);
+  assert.match(found.notes[0], /^down failed/);
+  assert.deepEqual(records(await tools.json("summary"), "databases").map((row) => row.tables), [1, 1, 2, null, 1, 1]);
+  assert.match(await tools.error("summary", { database: "down" }), /Cannot connect to down/);
+});

@@ -1,0 +1,79 @@
+import assert from "node:assert/strict";
+import { after, before, test } from "node:test";
+import { awkward } from "./support/fixtures.js";
+import { connect } from "./support/pgsounder.js";
+import { Server, until } from "./support/postgres.js";
+
+let server, database, tools;
+before(async () => {
+  server = await Server.start();
+  database = awkward(server);
+  database.psql(`
+    CREATE TABLE "Invoice" (id int, total int, margin int);
+    CREATE ROLE "the reader" LOGIN IN ROLE pg_monitor;
+    GRANT SELECT ON "User", logins, events TO "the reader";
+    GRANT SELECT (id, total) ON "Invoice" TO "the reader";
+    REVOKE EXECUTE ON FUNCTION stable_double FROM PUBLIC;`);
+  tools = await connect(database.url("the%20reader"), { env: { PGSOUNDER_LOCK_TIMEOUT: "100ms" } });
+});
+after(async () => {
+  await tools.close();
+  await server.stop();
+});
+
+const failure = (sql) => tools.error("query", { sql });
+
+test("a misspelt table or column gets the nearest real name", async () => {
+  for (const [sql, hint] of [
+    ["SELECT * FROM evnts", "Did you mean public.events?"],
+    ["SELECT '東京' FROM public.evnts", "Did you mean public.events?"],
+    ["SELECT * FROM Invoice", 'Did you mean public."Invoice"? Keep the double quotes.'],
+    ["SELECT * FROM events_2023", "Did you mean archive.events_2023?"],
+    ["SELECT * FROM nothing_like_it", "The schema tool lists the tables."],
+    ['SELECT email_address FROM "User"', 'Did you mean "emailAddress"? Keep the double quotes.'],
+    ['SELECT e.knid FROM events e JOIN "User" u ON true', "Did you mean kind (in public.events)"],
+    ['SELECT 1 FROM events WHERE kind = "seven"', "write it in single quotes. public.events has: at, kind."],
+  ]) {
+    const text = await failure(sql);
+    assert.ok(text.includes(hint), `${sql}: ${text}`);
+  }
+  assert.doesNotMatch(await failure("SELECT event.at FROM events e"), /Did you mean/);
+});
+
+test("the GRANT that a refusal names is enough", async () => {
+  assert.match(await failure('SELECT * FROM "Invoice"'), /may read only id, total\./);
+  for (const [tool, args] of [
+    ["query", { sql: 'SELECT * FROM "Back Office"."注文" JOIN no_rows ON true JOIN events ON true' }],
+    ["query", { sql: "SELECT stable_double(1)" }],
+    ["sample", { table: 'archive."User"' }],
+  ]) {
+    const [, grants] = /can run: (.*)/.exec(await tools.error(tool, args));
+    assert.doesNotMatch(grants, /events/);
+    database.psql(grants);
+    await tools.text(tool, args);
+  }
+});
+
+test("a lock timeout names the holder, also beneath a view or a partitioned table", async () => {
+  const [holder, other] = [await database.session(), await database.session()];
+  await other.query("BEGIN; LOCK no_rows");
+  await holder.query(`BEGIN; LOCK "User", events_2024_a; SELECT 'private'`);
+  for (const [table, locked] of [['"User"', '"User"'], ["logins", '"User"'], ["events", "events_2024_a"]]) {
+    const text = await failure(`SELECT * FROM ${table}`);
+    assert.match(text, new RegExp(`pid ${holder.processID} \\(idle in transaction, transaction open for .+\\) holds AccessExclusiveLock on public.${locked}`));
+    assert.doesNotMatch(text, new RegExp(`private|pid ${other.processID}`));
+  }
+  await Promise.all([holder.end(), other.end()]);
+});
+
+test("behind a queued lock it names both the waiter and whom that waits for", async () => {
+  const [reader, migration] = [await database.session(), await database.session()];
+  await reader.query('BEGIN; SELECT FROM "User"');
+  const altering = migration.query('ALTER TABLE "User" ADD nickname text');
+  await until(() => database.psql("SELECT 1 FROM pg_locks WHERE NOT granted"));
+  assert.match(await tools.error("sample", { table: '"User"' }),
+    new RegExp(`pid ${reader.processID} .* holds AccessShareLock.*pid ${migration.processID} .* is queued for AccessExclusiveLock`));
+  await reader.end();
+  await altering;
+  await migration.end();
+});
