@@ -21,14 +21,22 @@ static const char restricted_words[] =
     "smallint substring system_user tablesample time timestamp treat trim values varchar verbose xmlattributes "
     "xmlconcat xmlelement xmlexists xmlforest xmlnamespaces xmlparse xmlpi xmlroot xmlserialize xmltable ";
 
+/* A binary search: the words are sorted, and each has a space on both sides. */
 static bool is_listed(const char *words, const char *word)
 {
-    size_t length = strlen(word);
-    if (length == 0 || strchr(word, ' '))
-        return false;
-    for (const char *found = strstr(words, word); found; found = strstr(found + 1, word))
-        if (found[-1] == ' ' && found[length] == ' ')
+    for (const char *low = words + 1, *high = words + strlen(words); low < high;) {
+        const char *start = low + (high - low) / 2;
+        while (start[-1] != ' ')
+            start--;
+        size_t length = (size_t)(strchr(start, ' ') - start);
+        int order = strncmp(word, start, length);
+        if (order == 0 && word[length] == '\0')
             return true;
+        if (order < 0)
+            high = start;
+        else
+            low = start + length + 1;
+    }
     return false;
 }
 
