@@ -29,13 +29,20 @@ static char row_letter(Row row, const char *column)
     return row_text(row, column)[0];
 }
 
+static RelationName read_name(const TALLOC_CTX *ctx, Row row, const char *oid_column)
+{
+    const char *schema = row_text(row, "nspname");
+    const char *name = row_text(row, "relname");
+    if (!name)
+        return (RelationName){0};
+    return (RelationName){row_oid(row, oid_column), (RelationKind)row_letter(row, "relkind"), schema, name,
+                          sql_qualified(ctx, schema, name)};
+}
+
 static Relation *read_relation(const TALLOC_CTX *ctx, Row row)
 {
     Relation *relation = NEW(ctx, Relation);
-    const char *schema = row_text(row, "nspname");
-    const char *name = row_text(row, "relname");
-    *relation = (Relation){.name = {row_oid(row, "oid"), (RelationKind)row_letter(row, "relkind"), schema, name,
-                                    sql_qualified(ctx, schema, name)},
+    *relation = (Relation){.name = read_name(ctx, row, "oid"),
                            .comment = row_text(row, "comment"),
                            .rows = row_real(row, "rows"),
                            .live_rows = row_real(row, "live_rows"),
@@ -114,26 +121,17 @@ static void read_index(const TALLOC_CTX *ctx, Relation *relation, Row row)
     read_index_keys(ctx, index, row);
 }
 
-static RelationName read_name(const TALLOC_CTX *ctx, Row row, const char *oid_column, const char *name_column)
-{
-    TextList parts = row_array(ctx, row, name_column);
-    if (parts.count == 0)
-        return (RelationName){0};
-    return (RelationName){row_oid(row, oid_column), (RelationKind)parts.items[0][0], parts.items[1], parts.items[2],
-                          sql_qualified(ctx, parts.items[1], parts.items[2])};
-}
-
-static Constraint constraint_of(const TALLOC_CTX *ctx, Row row)
+static Constraint constraint_of(const TALLOC_CTX *ctx, Row row, RelationName table, RelationName target)
 {
     return (Constraint){.oid = row_oid(row, "oid"),
                         .kind = (ConstraintKind)row_letter(row, "contype"),
                         .name = row_text(row, "conname"),
-                        .table = read_name(ctx, row, "conrelid", "table_name"),
+                        .table = table,
                         .columns = row_array(ctx, row, "columns"),
                         .is_validated = row_bool(row, "convalidated"),
                         .is_inherited = row_bool(row, "is_inherited"),
                         .index = row_oid(row, "conindid"),
-                        .target = read_name(ctx, row, "confrelid", "target_name"),
+                        .target = target,
                         .target_columns = row_array(ctx, row, "target_columns"),
                         .on_delete = row_letter(row, "confdeltype"),
                         .on_update = row_letter(row, "confupdtype")};
@@ -141,12 +139,13 @@ static Constraint constraint_of(const TALLOC_CTX *ctx, Row row)
 
 static void read_constraint(const TALLOC_CTX *ctx, Relation *relation, Row row)
 {
-    *LIST_ADD(ctx, &relation->constraints) = constraint_of(ctx, row);
+    *LIST_ADD(ctx, &relation->constraints) = constraint_of(ctx, row, relation->name, read_name(ctx, row, "other_oid"));
 }
 
 static void read_reference(const TALLOC_CTX *ctx, Relation *relation, Row row)
 {
-    *LIST_ADD(ctx, &relation->referenced_by) = constraint_of(ctx, row);
+    *LIST_ADD(ctx, &relation->referenced_by) =
+        constraint_of(ctx, row, read_name(ctx, row, "other_oid"), relation->name);
 }
 
 static void read_lock(const TALLOC_CTX *ctx, Relation *relation, Row row)
