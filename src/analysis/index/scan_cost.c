@@ -8,11 +8,10 @@
 static const double CPU_TUPLE = 0.01;
 static const double CPU_INDEX_TUPLE = 0.005;
 static const double CPU_OPERATOR = 0.0025;
-static const double DESCENT = 0.42;
 /* The order of a first key says less once there are others. */
 static const double MULTI_KEY_CORRELATION = 0.75;
 
-enum { GIN_KEYS_SOUGHT = 4, BRIN_RANGE_PAGES = 128 };
+enum { GIN_KEYS_SOUGHT = 4, BRIN_RANGE_PAGES = 128, BTREE_FANOUT = 285, OPERATORS_PER_LEVEL = 50 };
 
 typedef struct {
     double scanned; /* share of the index that is read */
@@ -94,6 +93,12 @@ static double btree_heap_io(const IndexEnvironment *environment, const Access *a
     return demand->order ? io : MIN(io, bitmap_io(environment, scattered, table->pages));
 }
 
+double btree_descent_cost(const IndexShape *shape)
+{
+    double levels = 1 + ceil(log(MAX(shape->size_bytes / PAGE_BYTES - 2, 1)) / log(BTREE_FANOUT));
+    return (ceil(log2(MAX(shape->table->rows * shape->row_fraction, 1))) + levels * OPERATORS_PER_LEVEL) * CPU_OPERATOR;
+}
+
 ScanCost index_scan_cost(const IndexEnvironment *environment, const Access *access, const IndexShape *shape,
                          ScanDemand demand)
 {
@@ -123,7 +128,7 @@ ScanCost index_scan_cost(const IndexEnvironment *environment, const Access *acce
         heap_io = bitmap_io(environment, pages, table->pages);
     }
     double index_io = (demand.loops > 1 ? pages_touched(read, index_pages, demand.loops) : read);
-    ScanCost cost = {.startup = DESCENT * (double)access->scan_count, .row_fraction = rows / MAX(table->rows, 1)};
+    ScanCost cost = {.startup = btree_descent_cost(shape) * (double)access->scan_count, .row_fraction = rows / MAX(table->rows, 1)};
     cost.total = cost.startup + index_io * environment->random_page_cost + entries * (CPU_INDEX_TUPLE + CPU_OPERATOR) +
                  heap_io + rows * (CPU_TUPLE + CPU_OPERATOR);
     return cost;

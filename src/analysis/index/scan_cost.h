@@ -17,5 +17,7 @@ typedef struct {
     double row_fraction; /* that it fetches */
 } ScanCost;
 
+/* Of the way down a B-tree to its first row. */
+double btree_descent_cost(const IndexShape *shape);
 ScanCost index_scan_cost(const IndexEnvironment *environment, const Access *access, const IndexShape *shape,
                          ScanDemand demand);

@@ -15,7 +15,7 @@ enum {
 };
 
 /* The planner itself treats costs within 1% as equal. */
-static const double COST_FUZZ = 0.99;
+static const double COST_FUZZ = 0.01;
 
 /* Asks which of `group` help a statement that has `base`: takes out those that the plan uses, and asks again. */
 typedef struct {
@@ -46,13 +46,9 @@ static const KnownPlan *known_answer(const SearchStatement *statement, const Ind
 
 KnownPlan search_plan_with(const SearchStatement *statement, const IndexSet *available)
 {
-    IndexSet offered = set_common(available, &statement->relevant);
-    const KnownPlan *answer = known_answer(statement, &offered);
-    if (answer)
-        return *answer;
     KnownPlan best = {.cost = statement->cost};
     FOR_EACH (plan, &statement->plans)
-        if (plan->cost < best.cost && set_is_within(&plan->used, &offered))
+        if (plan->cost < best.cost && set_is_within(&plan->used, available))
             best = *plan;
     return best;
 }
@@ -90,7 +86,9 @@ static void follow_up(const Search *search, const Trial *trial, TrialList *next)
     const SearchStatement *statement = &search->problem->statements[trial->statement];
     IndexSet offered = set_union(&trial->base, &trial->group);
     const KnownPlan *answer = known_answer(statement, &offered);
-    if (!answer || answer->cost > COST_FUZZ * search_plan_with(statement, &trial->base).cost)
+    double base_cost = search_plan_with(statement, &trial->base).cost;
+    /* A plan that turns out dearer than the base says nothing of the rest of the group. */
+    if (!answer || fabs(answer->cost - base_cost) < COST_FUZZ * base_cost)
         return;
     IndexSet helpful = set_common(&answer->used, &trial->group);
     if (set_count(&helpful) > 1)

@@ -56,5 +56,5 @@ typedef struct {
 } SearchResult;
 
 Error *index_search(const TALLOC_CTX *ctx, SearchProblem *problem, SearchResult *result);
-/* The statement's plan with `available`: the answer to that very question if known, or else the best known to fit. */
+/* The cheapest known plan that needs no more than `available`. */
 KnownPlan search_plan_with(const SearchStatement *statement, const IndexSet *available);

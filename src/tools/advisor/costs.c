@@ -4,12 +4,17 @@
 
 #include "analysis/index/ddl.h"
 #include "analysis/index/estimate.h"
+#include "analysis/index/scan_cost.h"
 #include "base/buffer.h"
 #include "base/text.h"
 #include "tools/advisor/parts.h"
 
 /* A table that is locked meanwhile must not use up the time of the others. */
 enum { LOCK_WAIT_MS = 100 };
+
+/* The start-up cost of a B-tree scan: the least with its height, and the usual without. */
+static const double ONE_LEVEL_COST = 0.125;
+static const double HEIGHTLESS_DESCENT_COST = 0.04;
 
 static const IndexShape *shape_of(const Advisor *advisor, size_t id)
 {
@@ -86,20 +91,31 @@ typedef struct {
     Step *explained;
 } Asked;
 
-static void read_answer(const TALLOC_CTX *ctx, const Asked *asked, KnownPlan *answer)
+/* hypopg leaves the tree's height out, which flatters an index that is probed many thousand times. */
+static double uncounted_descents(const IndexShape *shape, const PlanNode *scan)
+{
+    double startup = node_number(scan, "Startup Cost");
+    if (shape->method != METHOD_BTREE || startup >= ONE_LEVEL_COST)
+        return 0;
+    return scan->planned_loops * (btree_descent_cost(shape) - MAX(startup, HEIGHTLESS_DESCENT_COST));
+}
+
+static void read_answer(const Advisor *advisor, const Asked *asked, KnownPlan *answer)
 {
     Plan *plan;
     answer->cost = NAN;
     if (asked->created->error || asked->created->rows.count != set_count(&asked->pretended) ||
-        planning_result(ctx, asked->explained, &plan))
+        planning_result(advisor, asked->explained, &plan))
         return;
     answer->cost = plan->total_cost;
     size_t row = 0;
     FOR_EACH_MEMBER (id, &asked->pretended) {
         const char *name = row_value(rows_at(asked->created->rows, row++), 0);
         FOR_EACH_NODE (node, plan)
-            if (text_equal(node->index, name))
+            if (text_equal(node->index, name)) {
                 set_add(&answer->used, id);
+                answer->cost += uncounted_descents(shape_of(advisor, id), node);
+            }
     }
     talloc_free(plan);
 }
@@ -122,7 +138,7 @@ static Error *ask_planner(Advisor *advisor, CostQuestion *questions, size_t coun
         if (error)
             questions[i].plan.cost = NAN;
         else if (asked[i].created)
-            read_answer(batch, &asked[i], &questions[i].plan);
+            read_answer(advisor, &asked[i], &questions[i].plan);
     }
     if (error)
         return error;
