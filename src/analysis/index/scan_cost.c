@@ -128,7 +128,8 @@ ScanCost index_scan_cost(const IndexEnvironment *environment, const Access *acce
         heap_io = bitmap_io(environment, pages, table->pages);
     }
     double index_io = (demand.loops > 1 ? pages_touched(read, index_pages, demand.loops) : read);
-    ScanCost cost = {.startup = btree_descent_cost(shape) * (double)access->scan_count, .row_fraction = rows / MAX(table->rows, 1)};
+    ScanCost cost = {.startup = btree_descent_cost(shape) * (double)access->scan_count,
+                     .row_fraction = rows / MAX(table->rows, 1)};
     cost.total = cost.startup + index_io * environment->random_page_cost + entries * (CPU_INDEX_TUPLE + CPU_OPERATOR) +
                  heap_io + rows * (CPU_TUPLE + CPU_OPERATOR);
     return cost;

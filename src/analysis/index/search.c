@@ -5,9 +5,8 @@
 #include "analysis/index/choose.h"
 
 enum {
-    GROUP_SIZE = 10,      /* candidates offered at once: one plan dismisses them all, yet planning stays quick */
-    WIDE_GROUP_SIZE = 48, /* offered together once, to find indexes that help only in company */
-    WIDE_GROUP_PEELS = 2,
+    GROUP_SIZE = 24,          /* candidates offered at once: one plan dismisses them all, yet planning stays quick */
+    THOROUGH_QUESTIONS = 500, /* what they add is a percent or two, which is not worth a long wait */
     MAX_ROUNDS = 5,
     FIRST_BATCH = 8,
     LARGEST_BATCH = 256,
@@ -16,13 +15,13 @@ enum {
 
 /* The planner itself treats costs within 1% as equal. */
 static const double COST_FUZZ = 0.01;
+static const double NOTABLY_SMALLER = 0.9;
 
 /* Asks which of `group` help a statement that has `base`: takes out those that the plan uses, and asks again. */
 typedef struct {
     size_t statement;
     IndexSet base;
     IndexSet group;
-    size_t peels_left;
 } Trial;
 
 typedef LIST(Trial) TrialList;
@@ -32,6 +31,8 @@ typedef struct {
     SearchProblem *problem;
     size_t batch_size;
     size_t answers;
+    size_t max_answers;
+    bool is_thorough; /* also costs the second best, which may be the best that two statements can share */
     bool is_cut_short;
 } Search;
 
@@ -81,6 +82,15 @@ static Error *ask(Search *search, const Trial *trials, size_t count)
     return NULL;
 }
 
+/* What the planner passed over for a smaller index on the same table is worse for this statement in both ways. */
+static void remove_outdone(const SearchProblem *problem, IndexSet *group, size_t winner)
+{
+    FOR_EACH_MEMBER (id, group)
+        if (problem->indexes[id].table == problem->indexes[winner].table &&
+            problem->indexes[id].size_bytes > NOTABLY_SMALLER * problem->indexes[winner].size_bytes)
+            set_remove(group, id);
+}
+
 static void follow_up(const Search *search, const Trial *trial, TrialList *next)
 {
     const SearchStatement *statement = &search->problem->statements[trial->statement];
@@ -91,12 +101,21 @@ static void follow_up(const Search *search, const Trial *trial, TrialList *next)
     if (!answer || fabs(answer->cost - base_cost) < COST_FUZZ * base_cost)
         return;
     IndexSet helpful = set_common(&answer->used, &trial->group);
-    if (set_count(&helpful) > 1)
-        FOR_EACH_MEMBER (id, &helpful)
-            *LIST_ADD(next, next) = (Trial){trial->statement, trial->base, set_of(id), 0};
     IndexSet rest = set_without(&trial->group, &helpful);
-    if (trial->peels_left > 0 && set_count(&helpful) > 0 && set_count(&rest) > 0)
-        *LIST_ADD(next, next) = (Trial){trial->statement, trial->base, rest, trial->peels_left - 1};
+    FOR_EACH_MEMBER (id, &helpful) {
+        if (set_count(&helpful) > 1)
+            *LIST_ADD(next, next) = (Trial){trial->statement, trial->base, set_of(id)};
+        if (!search->is_thorough && answer->cost < base_cost)
+            remove_outdone(search->problem, &rest, id);
+    }
+    if (set_count(&helpful) > 0 && set_count(&rest) > 0)
+        *LIST_ADD(next, next) = (Trial){trial->statement, trial->base, rest};
+}
+
+static bool must_stop(Search *search)
+{
+    search->is_cut_short |= deadline_remaining_ms(search->problem->deadline) == 0;
+    return search->is_cut_short || search->answers >= search->max_answers;
 }
 
 /* Frees `trials`. */
@@ -104,10 +123,7 @@ static Error *run_trials(Search *search, TrialList *trials)
 {
     while (trials->count > 0) {
         TrialList *next = NEW(search->ctx, TrialList);
-        for (size_t done = 0; done < trials->count;) {
-            search->is_cut_short |= deadline_remaining_ms(search->problem->deadline) == 0;
-            if (search->is_cut_short)
-                break;
+        for (size_t done = 0; done < trials->count && !must_stop(search);) {
             size_t count = MIN(search->batch_size, trials->count - done);
             TRY(ask(search, trials->items + done, count));
             for (; count > 0; count--)
@@ -135,41 +151,29 @@ static void add_trials(const Search *search, size_t position, IndexSet base, Ind
     size_t first = trials->count;
     size_t groups = (set_count(&candidates) + GROUP_SIZE - 1) / GROUP_SIZE;
     for (size_t i = 0; i < groups; i++)
-        *LIST_ADD(trials, trials) = (Trial){.statement = position, .base = base, .peels_left = GROUP_SIZE};
+        *LIST_ADD(trials, trials) = (Trial){.statement = position, .base = base};
     size_t dealt = 0;
     FOR_EACH_MEMBER (id, &candidates)
         set_add(&trials->items[first + dealt++ % groups].group, id);
 }
 
-static IndexSet smallest(const SearchProblem *problem, IndexSet candidates, size_t count)
-{
-    IndexSet result = {0};
-    for (; count > 0; count--) {
-        size_t least = set_next(&candidates, 0);
-        FOR_EACH_MEMBER (id, &candidates)
-            if (problem->indexes[id].size_bytes < problem->indexes[least].size_bytes)
-                least = id;
-        if (least == MAX_CANDIDATES || problem->indexes[least].size_bytes > problem->budget_bytes)
-            break;
-        set_add(&result, least);
-        set_remove(&candidates, least);
-    }
-    return result;
-}
-
 static TrialList *opening_trials(const Search *search)
 {
-    const SearchProblem *problem = search->problem;
     TrialList *trials = NEW(search->ctx, TrialList);
-    for (size_t i = 0; i < problem->statement_count; i++) {
-        IndexSet own = problem->statements[i].own;
-        size_t count = MIN(set_count(&own), (size_t)WIDE_GROUP_SIZE);
-        *LIST_ADD(trials, trials) = (Trial){i, {{0}}, smallest(problem, own, count), WIDE_GROUP_PEELS};
-        *LIST_ADD(trials, trials) = (Trial){i, {{0}}, smallest(problem, own, count / 2), WIDE_GROUP_PEELS};
-    }
-    for (size_t i = 0; i < problem->statement_count; i++)
-        add_trials(search, i, (IndexSet){0}, problem->statements[i].relevant, trials);
+    for (size_t i = 0; i < search->problem->statement_count; i++)
+        add_trials(search, i, (IndexSet){0}, search->problem->statements[i].own, trials);
     return trials;
+}
+
+/* Those that some statement has had a real use for. */
+static IndexSet contenders(const SearchProblem *problem)
+{
+    IndexSet all = {0};
+    for (size_t i = 0; i < problem->statement_count; i++)
+        FOR_EACH (plan, &problem->statements[i].plans)
+            if (plan->cost < (1 - problem->min_saving) * problem->statements[i].cost)
+                all = set_union(&all, &plan->used);
+    return all;
 }
 
 /* The chosen set with one index more, and with one of them swapped for another on its table. */
@@ -177,15 +181,18 @@ static TrialList *neighbouring_trials(const Search *search, const IndexSet *chos
 {
     const SearchProblem *problem = search->problem;
     TrialList *trials = NEW(search->ctx, TrialList);
+    IndexSet proven = contenders(problem);
     for (size_t i = 0; i < problem->statement_count; i++) {
         const SearchStatement *statement = &problem->statements[i];
+        IndexSet candidates = set_common(&proven, &statement->relevant);
+        candidates = search->is_thorough ? statement->relevant : set_union(&candidates, &statement->own);
         IndexSet used = search_plan_with(statement, chosen).used;
         IndexSet base = set_common(chosen, &statement->relevant);
         *LIST_ADD(trials, trials) = (Trial){.statement = i, .base = base};
-        add_trials(search, i, used, statement->relevant, trials);
+        add_trials(search, i, used, candidates, trials);
         FOR_EACH_MEMBER (out, &used) {
             IndexSet rivals = {0};
-            FOR_EACH_MEMBER (id, &statement->relevant)
+            FOR_EACH_MEMBER (id, &candidates)
                 if (problem->indexes[id].table == problem->indexes[out].table)
                     set_add(&rivals, id);
             IndexSet kept = used;
@@ -222,25 +229,34 @@ static Error *confirm(Search *search, IndexSet *chosen)
     return NULL;
 }
 
+static Error *explore(Search *search, IndexSet *chosen)
+{
+    for (size_t round = 0; round < MAX_ROUNDS && !must_stop(search); round++) {
+        size_t answers_before = search->answers;
+        TRY(run_trials(search, neighbouring_trials(search, chosen)));
+        if (search->answers == answers_before)
+            break;
+        IndexSet previous = *chosen;
+        *chosen = choose_with_firm_sizes(search->problem, previous);
+        if (set_is_within(chosen, &previous) && set_is_within(&previous, chosen))
+            break;
+    }
+    return NULL;
+}
+
 Error *index_search(const TALLOC_CTX *ctx, SearchProblem *problem, SearchResult *result)
 {
-    Search search = {.ctx = ctx, .problem = problem, .batch_size = FIRST_BATCH};
+    Search search = {.ctx = ctx, .problem = problem, .batch_size = FIRST_BATCH, .max_answers = SIZE_MAX};
     for (size_t i = 0; i < problem->statement_count; i++)
         *LIST_ADD(ctx, &problem->statements[i].plans) = (KnownPlan){.cost = problem->statements[i].cost};
 
     TRY(run_trials(&search, opening_trials(&search)));
-    IndexSet chosen = choose_with_firm_sizes(problem, (IndexSet){0});
-    for (size_t round = 0; round < MAX_ROUNDS && !search.is_cut_short; round++) {
-        size_t answers_before = search.answers;
-        TRY(run_trials(&search, neighbouring_trials(&search, &chosen)));
-        if (search.answers == answers_before)
-            break;
-        IndexSet previous = chosen;
-        chosen = choose_with_firm_sizes(problem, chosen);
-        if (set_is_within(&chosen, &previous) && set_is_within(&previous, &chosen))
-            break;
-    }
-    TRY(confirm(&search, &chosen));
-    *result = (SearchResult){chosen, search.is_cut_short};
-    return NULL;
+    result->chosen = choose_with_firm_sizes(problem, (IndexSet){0});
+    TRY(explore(&search, &result->chosen));
+    result->is_cut_short = search.is_cut_short;
+
+    search.is_thorough = true;
+    search.max_answers = search.answers + THOROUGH_QUESTIONS;
+    TRY(explore(&search, &result->chosen));
+    return confirm(&search, &result->chosen);
 }

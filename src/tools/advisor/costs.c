@@ -27,6 +27,9 @@ static Batch *hypothetical_batch(Advisor *advisor)
     /* Even a plain EXPLAIN of a costly plan generates code for it. */
     batch_set(batch, "jit_above_cost", "-1");
     batch_set_ms(batch, "lock_timeout", MIN(advisor->db->settings->lock_timeout_ms, LOCK_WAIT_MS));
+    /* hypopg takes an index for up to four times its size, and would plan parallel scans that the real one is denied.
+     */
+    batch_set(batch, "min_parallel_index_scan_size", "1MB");
     hypopg_begin(batch, &advisor->hypopg);
     return batch;
 }
