@@ -54,6 +54,7 @@ static void read_types(Model *model, Rows rows)
         type->type.base_modifier = (int)row_integer(row, "typtypmod");
         type->type.has_constraints = row_bool(row, "has_constraints");
         type->type.has_default = row_bool(row, "has_default");
+        type->type.labels = row_array(type, row, "labels");
         type->type.free_casts = read_oids(type, row, "free_casts");
         type->type.assignable = read_oids(type, row, "assignable");
     }

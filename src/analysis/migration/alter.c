@@ -30,6 +30,9 @@ static void follow_rename(Run *run, Entity *entity, const DdlAction *action)
     FOR_EACH (index, &entity->indexes)
         if (!(*index)->is_dropped)
             model_rename(run->model, *index, schema, (*index)->name);
+    FOR_EACH (sequence, &entity->sequences)
+        if (!(*sequence)->is_dropped)
+            model_rename(run->model, *sequence, schema, (*sequence)->name);
     model_rename(run->model, entity, schema, name);
 }
 

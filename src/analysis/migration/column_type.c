@@ -101,6 +101,11 @@ static Conversion conversion_of(Run *run, const DdlAction *action, ModelType to)
         mark = "as";
     }
     SpanList parts = span_split(run->scratch, value, mark);
+    if (parts.count == 3 && to.entity && to.entity->type.labels.count > 0 &&
+        text_equal(span_name(parts.items[1]), "text")) { /* the way from one enum to another */
+        parts.items[1] = parts.items[2];
+        parts.count = 2;
+    }
     DdlType written;
     if (parts.count != 2 || !text_equal(span_name(parts.items[0]), action->name) ||
         !ddl_read_type(run->report, parts.items[1], &written))
@@ -210,14 +215,17 @@ static void follow_rewrite(Run *run, Entity *table, ModelColumn *column, const D
                                  : "each value is converted";
     if (conversion == USING_EXPRESSION)
         probe_is_impossible(run, table, "its USING",
-                            text_format(run->scratch, "SELECT count((%s)::%s) FROM %s",
-                                        span_text(run->scratch, action->column.value),
-                                        span_text(run->scratch, action->column.type.text), run_name(run, table)));
+                            !to.entity || !to.entity->live_name
+                                ? NULL
+                                : text_format(run->scratch, "SELECT count((%s)::%s) FROM %s",
+                                              span_text(run->scratch, action->column.value),
+                                              span_text(run->scratch, action->column.type.text), run_name(run, table)));
     else if (conversion == USING_CAST || !needs_using(column->type, to))
         probe_new_type(run, table, column, to, conversion == USING_CAST);
     bool is_used = redo_constraints(run, table, column, WORK_SCAN) || rebuilds_index(table, column, true) ||
                    column_has_dependents(table, column);
-    fix_by_twin(run, table, column, action, !is_used && default_can_move(column));
+    fix_by_twin(run, table, column, action,
+                !is_used && default_can_move(column) && !(column->has_default && needs_using(column->type, to)));
     if (conversion == USING_EXPRESSION)
         column->changed_line = run->ddl->line;
 }
@@ -232,6 +240,8 @@ void follow_set_type(Run *run, Entity *table, ModelColumn *column, const DdlActi
         run_fails(run, object, "the column is part of the partition key.");
     if (conversion == USING_NOTHING && needs_using(from, to))
         run_fails(run, object, "%s does not convert to %s by itself. Add USING.", from.entity->name, to.entity->name);
+    else if (column->has_default && !column->is_generated && needs_using(from, to))
+        run_fails(run, object, "its default does not convert to %s. Drop the default first.", to.entity->name);
     refuse_type_change(run, table, column);
 
     if (conversion == USING_EXPRESSION || !keeps_bytes(run, from, to)) {

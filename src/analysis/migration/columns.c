@@ -97,6 +97,14 @@ static const char *plan_filling(Run *run, const Entity *table, ModelColumn *colu
     return NULL;
 }
 
+static void add_sequence(Run *run, Entity *table, ModelColumn *column)
+{
+    const char *name = run_default_name(run, table, &(ModelColumnList){&column, 1}, "seq");
+    Entity *sequence = run_create(run, SPACE_RELATION, KIND_SEQUENCE, (DdlName){table->schema, name});
+    if (sequence)
+        model_adopt(table, sequence);
+}
+
 void follow_add_column(Run *run, Entity *table, const DdlAction *action)
 {
     const DdlColumn *written = &action->column;
@@ -113,10 +121,12 @@ void follow_add_column(Run *run, Entity *table, const DdlAction *action)
     column->has_default = has_value(written);
     column->default_value = written->value;
     column->is_all_null = !column->has_default && !(column->type.entity && column->type.entity->type.has_default);
+    const char *cause = run->ddl->kind == DDL_ALTER ? plan_filling(run, table, column, action) : NULL;
+    if (written->type.is_serial || column->is_identity)
+        add_sequence(run, table, column);
     if (run->ddl->kind != DDL_ALTER)
         return; /* CREATE TABLE adds the constraints once it has every column */
 
-    const char *cause = plan_filling(run, table, column, action);
     column->is_all_alike = !cause && !column->is_all_null && !column->is_generated;
     if (cause) {
         run->cause = cause;

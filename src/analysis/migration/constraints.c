@@ -57,6 +57,7 @@ static void follow_foreign_key(Run *run, const ModelConstraint *key, const DdlCo
     Entity *table = key->table;
     bool validates = key->is_valid && has_values && run->ddl->kind == DDL_ALTER;
     touch_own_table(run, table, LOCK_SHARE_ROW_EXCLUSIVE, validates ? WORK_SCAN : WORK_NONE, false);
+    validates &= table->live_name || !table->is_empty;
     Work work = validates && !table->is_empty ? WORK_SCAN : WORK_NONE;
     run_touch(run, key->target, LOCK_SHARE_ROW_EXCLUSIVE, work);
     if (entity_is_partitioned(key->target))

@@ -65,16 +65,6 @@ static void follow_constraints(Run *run, Entity *table, bool are_foreign)
     }
 }
 
-static void add_sequences(Run *run, Entity *table)
-{
-    FOR_EACH (action, &run->ddl->actions) {
-        ModelColumn *column = entity_column(table, action->name);
-        if (column && (action->column.type.is_serial || column->is_identity))
-            run_create(run, SPACE_RELATION, KIND_SEQUENCE,
-                       (DdlName){table->schema, run_default_name(run, table, &(ModelColumnList){&column, 1}, "seq")});
-    }
-}
-
 void follow_create_table(Run *run)
 {
     const Ddl *ddl = run->ddl;
@@ -93,7 +83,6 @@ void follow_create_table(Run *run)
     }
     follow_parents(run, table);
     follow_columns(run, table);
-    add_sequences(run, table);
     follow_constraints(run, table, false);
     follow_constraints(run, table, true);
 }
@@ -155,6 +144,7 @@ void follow_create_object(Run *run)
         return;
     entity->is_volatile = ddl->is_volatile || (entity->is_overloaded && entity->is_volatile);
     entity->type.base = base.is_array ? NULL : base.entity;
+    entity->type.labels = ddl->values;
     entity->type.base_modifier = base.modifier;
     entity->type.has_constraints = ddl->domain.is_not_null || ddl->domain.constraints.count > 0;
     entity->type.has_default = !span_is_empty(ddl->domain.value);

@@ -188,6 +188,8 @@ static void mark_dropped(Entity *entity)
     entity->is_dropped = true;
     FOR_EACH (index, &entity->indexes)
         (*index)->is_dropped = true;
+    FOR_EACH (sequence, &entity->sequences)
+        (*sequence)->is_dropped = true;
 }
 
 static void drop_relation(Run *run, Entity *table)

@@ -101,7 +101,7 @@ static void offer_fix(Run *run, Finding *finding)
     finding->fix = fix_text(run);
     if (run->fix.advice)
         finding->message = text_format(run->report, "%s %s", finding->message, run->fix.advice);
-    run->fix = (Fix){.steps = buffer_new(run->scratch)};
+    run->fix = (Fix){.steps = buffer_new(run->scratch), .is_offered = true};
 }
 
 static void report_rewrite(Run *run, const Effect *effect)
@@ -158,8 +158,11 @@ static void report_held_locks(Run *run, const Effect *work)
             lock_mode_name(held->effect.lock), held->line, blocked_work[blocking], run->ddl->line,
             work_text(run, work, table));
         finding->weight = weight_of(work->table);
-        if (!run->ddl->is_in_block)
-            finding->fix = text_format(run->report, "COMMIT;\n%s;\nBEGIN;", span_text(run->scratch, run->ddl->text));
+        if (run->fix.is_offered || run->ddl->is_in_block)
+            continue;
+        if (!fix_text(run))
+            fix_by_committing(run);
+        offer_fix(run, finding);
     }
 }
 

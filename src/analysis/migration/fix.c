@@ -56,6 +56,12 @@ void fix_concurrently(Run *run)
              span_text(run->scratch, (Span){text.tokens, at, text.end}));
 }
 
+void fix_by_committing(Run *run)
+{
+    run->fix = (Fix){.steps = buffer_new(run->scratch), .advice = run->fix.advice};
+    fix_step(run, STEP_GENTLE, "%s", span_text(run->scratch, run->ddl->text));
+}
+
 void fix_validate_later(Run *run, const Entity *table, const char *name, const char *definition)
 {
     fix_alter(run, STEP_BLOCKING, table, "ADD CONSTRAINT %s %s NOT VALID", sql_name(run->scratch, name), definition);

@@ -79,9 +79,11 @@ static void check_context(Run *run)
         run_fails(run, run->effects.count ? run->effects.items[0].name : NULL,
                   "%s cannot run inside a %s. Run it on its own.", ddl->lone_command,
                   ddl->is_in_block ? "DO block" : "transaction");
-        if (!ddl->is_in_block)
-            run->report->findings.items[run->report->findings.count - 1].fix =
-                text_format(run->report, "COMMIT;\n%s;\nBEGIN;", span_text(run->scratch, ddl->text));
+        if (!ddl->is_in_block && !run->fix.is_safer) {
+            fix_by_committing(run);
+            run->report->findings.items[run->report->findings.count - 1].fix = fix_text(run);
+            run->fix.is_safer = false;
+        }
     }
     check_new_labels(run);
 }

@@ -141,7 +141,9 @@ void model_adopt(Entity *parent, Entity *child)
     if (child->parent)
         return;
     child->parent = parent;
-    EntityList *list = child->kind == KIND_INDEX ? &parent->indexes : &parent->children;
+    EntityList *list = child->kind == KIND_INDEX      ? &parent->indexes
+                       : child->kind == KIND_SEQUENCE ? &parent->sequences
+                                                      : &parent->children;
     *LIST_ADD(parent, list) = child;
 }
 

@@ -99,10 +99,11 @@ struct Entity {
     bool is_default_partition;
     size_t deleted_line; /* the last statement that removes rows, and that adds some */
     size_t inserted_line;
-    Entity *parent; /* of an index, its table */
+    Entity *parent; /* of an index or a sequence, its table; of an array type, its element */
     EntityList children;
     EntityList indexes;
-    EntityList sources; /* that a view reads */
+    EntityList sequences; /* that its columns own */
+    EntityList sources;   /* that a view reads */
     ModelColumnList columns;
     ModelConstraintList constraints;
     ModelConstraintList referenced_by;
@@ -118,6 +119,7 @@ struct Entity {
     struct {
         Entity *base; /* of a domain */
         int base_modifier;
+        TextList labels; /* of an enum */
         bool has_constraints;
         bool has_default;
         OidList free_casts; /* targets whose bytes are the same */

@@ -233,8 +233,11 @@ static void probe_check(Run *run, const ModelConstraint *check)
         return;
     }
     bool has_only_nulls = check->columns.count > 0;
-    FOR_EACH (column, &check->columns)
+    bool has_new_column = false;
+    FOR_EACH (column, &check->columns) {
         has_only_nulls &= (*column)->is_all_null && !(*column)->changed_line;
+        has_new_column |= !(*column)->live_name;
+    }
     if (has_only_nulls || span_is_empty(check->expression))
         return;
     const char *written = span_text(run->scratch, check->expression);
@@ -243,9 +246,10 @@ static void probe_check(Run *run, const ModelConstraint *check)
         describe(run, add_probe(run, table, true, "*", text_format(run->scratch, "WHERE NOT (%s)", condition)), table,
                  &check->columns, "a value that the check refuses");
     else
-        probe_is_impossible(
-            run, table, "the check",
-            text_format(run->scratch, "SELECT count(*) FROM %s WHERE NOT (%s)", live_table(run, table, true), written));
+        probe_is_impossible(run, table, "the check",
+                            has_new_column ? NULL
+                                           : text_format(run->scratch, "SELECT count(*) FROM %s WHERE NOT (%s)",
+                                                         live_table(run, table, true), written));
 }
 
 void probe_constraint(Run *run, const ModelConstraint *constraint)
@@ -260,11 +264,33 @@ void probe_constraint(Run *run, const ModelConstraint *constraint)
         probe_nulls(run, constraint->table, constraint->columns.items[0]);
 }
 
+/* The labels that the new enum lacks are the catalog's own words. */
+static void probe_lost_labels(Run *run, Entity *table, const ModelColumn *column, const Entity *target)
+{
+    TextList lost = {0};
+    FOR_EACH (label, &column->type.entity->type.labels)
+        if (!text_list_has(&target->type.labels, *label))
+            *LIST_ADD(run->scratch, &lost) = sql_literal(run->scratch, *label);
+    if (lost.count == 0)
+        return;
+    const char *list = text_join(run->scratch, &lost, ", ");
+    describe_column(run,
+                    add_probe(run, table, true, "*",
+                              text_format(run->scratch, "WHERE %s::text IN (%s)", live_name(run, column), list)),
+                    table, column, "a label that the new enum lacks");
+}
+
 void probe_new_type(Run *run, Entity *table, const ModelColumn *column, ModelType type, bool is_explicit)
 {
     const Entity *target = type.entity;
     if (!has_live_rows(table) || !column->live_name)
         return;
+    const Entity *source = column->type.entity;
+    if (target && target->type.labels.count > 0 && source && source->live_name && source->type.labels.count > 0 &&
+        !type.is_array) {
+        probe_lost_labels(run, table, column, target);
+        return;
+    }
     if (!target || !target->live_name || type.modifier < -1) {
         probe_is_impossible(run, table, "the new type", NULL);
         return;

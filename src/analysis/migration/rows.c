@@ -85,10 +85,12 @@ static void follow_write(Run *run, const DdlWrite *write)
         return;
     }
     bool scans = !finds_rows_by_index(run, table, write->condition);
-    run_touch(run, table, LOCK_ROW_EXCLUSIVE, WORK_NONE)->locks_rows = scans;
+    /* In a block, the condition mostly picks one batch. */
+    bool is_bulk = scans && (!run->ddl->is_in_block || span_is_empty(write->condition));
+    run_touch(run, table, LOCK_ROW_EXCLUSIVE, WORK_NONE)->locks_rows = is_bulk;
     run_touch_tree(run, table, LOCK_ROW_EXCLUSIVE, scans ? WORK_SCAN : WORK_NONE);
     note_assignments(run, table, write);
-    if (scans)
+    if (is_bulk)
         fix_backfill(run, table, write);
 }
 

@@ -48,6 +48,7 @@ typedef struct {
     FixTimeout timeout;
     bool is_safer;
     bool is_impossible;
+    bool is_offered;
     const char *advice; /* a sentence */
 } Fix;
 
@@ -119,6 +120,8 @@ void fix_alter(Run *run, StepKind kind, const Entity *table, const char *format,
 void fix_is_impossible(Run *run, const char *advice);
 /* The statement itself, with CONCURRENTLY. */
 void fix_concurrently(Run *run);
+/* The statement itself, outside the transaction. */
+void fix_by_committing(Run *run);
 void fix_validate_later(Run *run, const Entity *table, const char *name, const char *definition);
 void fix_not_null(Run *run, const Entity *table, const char *column);
 /* Runs `change`, an UPDATE or DELETE up to its WHERE, on the rows that meet `condition`, committing as it goes. */

@@ -9,7 +9,8 @@ WITH own AS (
 SELECT t.oid, n.nspname AS schema, t.typname AS name, t.typcategory, t.typbasetype, t.typtypmod, l.element,
        t.typdefault IS NOT NULL AS has_default,
        t.typnotnull OR t.typtype = 'd' AND EXISTS (SELECT FROM pg_constraint WHERE contypid = t.oid) AS has_constraints,
-       k.free_casts, k.assignable
+       k.free_casts, k.assignable,
+       CASE WHEN t.typtype = 'e' THEN ARRAY(SELECT enumlabel FROM pg_enum WHERE enumtypid = t.oid) END AS labels
 FROM listed l JOIN pg_type t ON t.oid = l.oid JOIN pg_namespace n ON n.oid = t.typnamespace
 LEFT JOIN (SELECT castsource, array_agg(casttarget) FILTER (WHERE castmethod = 'b') AS free_casts,
                   array_agg(casttarget) FILTER (WHERE castcontext <> 'e') AS assignable

@@ -164,6 +164,10 @@ static void read_named_object(DdlCursor *cursor, bool is_domain)
         read_defining_query(cursor);
     } else if (ddl->object == OBJECT_FUNCTION) {
         read_function(cursor);
+    } else if (cursor_take(cursor, "as enum")) {
+        SpanList labels = span_split(cursor->ctx, cursor_group(cursor), ",");
+        FOR_EACH (label, &labels)
+            *LIST_ADD(cursor->ctx, &ddl->values) = token_value(cursor->ctx, span_token(*label, 0));
     } else if (is_domain) {
         cursor_take(cursor, "as");
         ddl->domain.type = read_type(cursor);

@@ -195,7 +195,7 @@ typedef struct {
     Span query;
     DdlNameList reads;
     LIST(DdlWrite) writes;
-    TextList values; /* of SET, none for the default; the new label of an enum */
+    TextList values; /* of SET, none for the default; the new labels of an enum */
 } Ddl;
 
 typedef struct {
