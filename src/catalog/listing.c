@@ -54,7 +54,7 @@ Error *catalog_listing(const TALLOC_CTX *ctx, const Db *db, const ListingRequest
             (ListedRelation){row_oid(row, "oid"), row_array(ctx, row, "names"), row_array(ctx, row, "types")};
         if (i > 0)
             continue;
-        listing->total = (size_t)row_integer(row, "total");
+        listing->total = request->offset + (size_t)row_integer(row, request->offset ? "ahead" : "total");
         listing->schemas = row_array(ctx, row, "schemas");
         listing->prefixes = row_array(ctx, row, "prefixes");
     }

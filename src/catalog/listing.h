@@ -20,7 +20,7 @@ typedef struct {
 
 typedef struct {
     LIST(ListedRelation) page;
-    size_t total;
+    size_t total;      /* past the first page, it counts only as far as one beyond the limit */
     TextList schemas;  /* on the first page: "shop (12)", largest first */
     TextList prefixes; /* likewise, the common openings of names: "audit_* (40)" */
 } Listing;

@@ -23,11 +23,9 @@ WITH RECURSIVE asked AS NOT MATERIALIZED (
     WHERE t.kind = 'p'
 ), scope AS (
     SELECT oid, kind, bool_or(is_asked) AS is_asked FROM tree GROUP BY oid, kind
-), locks AS (
-    SELECT relation AS oid FROM pg_locks
-    WHERE mode = 'AccessExclusiveLock' AND locktype = 'relation'
-      AND database = (SELECT oid FROM pg_database WHERE datname = current_database())
 ), locked AS (
     -- Measuring a table opens its indexes too.
-    SELECT coalesce((SELECT indrelid FROM pg_index WHERE indexrelid = l.oid), l.oid) AS oid FROM locks l
+    SELECT coalesce((SELECT indrelid FROM pg_index WHERE indexrelid = relation), relation) AS oid FROM pg_locks
+    WHERE mode = 'AccessExclusiveLock' AND locktype = 'relation'
+      AND database = (SELECT oid FROM pg_database WHERE datname = current_database())
 )

@@ -9,6 +9,8 @@
 #include "tools/data/structure.h"
 
 enum { MAX_NAMED = 30 };
+/* One part in this many of a reply is kept for the notes and for the row that crosses the line. */
+enum { NOTES_SHARE = 25 };
 
 static void add_target(Buffer *out, const Relationship *key)
 {
@@ -91,6 +93,17 @@ static void note_nothing_found(const Call *call, const char *pattern)
         report_note(call->report, "There is no table or view in %s.", where);
 }
 
+/* As printed, but for escapes. Stopping by this spares the printer its search for the last row that fits. */
+static size_t last_row_bytes(const Call *call, const Table *table)
+{
+    size_t punctuation = call->print.format == FORMAT_JSON ? strlen("\"\",") : strlen("|");
+    const Cell *cells = table_row(table, table->row_count - 1);
+    size_t bytes = 0;
+    for (size_t i = 0; i < table->columns.count; i++)
+        bytes += (cells[i].kind == CELL_NULL ? strlen("NULL") : cells[i].length) + punctuation;
+    return bytes;
+}
+
 static Error *add_page(Call *call, const Listing *listing, Table *table)
 {
     bool is_small = listing->total <= MAX_MEASURED_TABLES / 4;
@@ -100,26 +113,24 @@ static Error *add_page(Call *call, const Listing *listing, Table *table)
         *LIST_ADD(call, &request.oids) = listed->oid;
     Schema schema;
     TRY(catalog_schema(call, call->db, &request, &schema));
+    size_t bytes = 0;
     FOR_EACH (listed, &listing->page) {
         const Relation *relation = schema_relation(&schema, listed->oid);
-        if (relation)
-            TABLE_ROW(table, cell_text(relation->name.qualified), cell_kind(call, relation->name.kind),
-                      cell_rows(call, relation), cell_size(call, relation),
-                      cell_text(columns_text(call, listed, relation)),
-                      cell_clipped(relation->comment, MAX_LISTED_COMMENT_BYTES));
+        if (!relation)
+            continue;
+        TABLE_ROW(table, cell_text(relation->name.qualified), cell_kind(call, relation->name.kind),
+                  cell_rows(call, relation), cell_size(call, relation), cell_text(columns_text(call, listed, relation)),
+                  cell_clipped(relation->comment, MAX_LISTED_COMMENT_BYTES));
+        bytes += last_row_bytes(call, table);
+        if (bytes > call->print.max_bytes - call->print.max_bytes / NOTES_SHARE &&
+            listed < &listing->page.items[listing->page.count - 1]) {
+            table->has_more = true;
+            break;
+        }
     }
     note_figures(call->report, &schema);
     note_access(call->report, &schema);
     return NULL;
-}
-
-/* Only the printer knows where the page ends; this errs towards saying that it ends early. */
-static bool may_be_cut(const Call *call, const Table *table)
-{
-    size_t bytes = 0;
-    FOR_EACH (cell, &table->cells)
-        bytes += cell->length + strlen("null,");
-    return table->has_more || bytes > call->print.max_bytes / 10 * 9;
 }
 
 static Error *run(Call *call, Report *report)
@@ -135,7 +146,7 @@ static Error *run(Call *call, Report *report)
         TRY(add_page(call, &listing, table));
     else if (request.offset == 0)
         note_nothing_found(call, request.pattern);
-    if (request.offset == 0 && may_be_cut(call, table))
+    if (request.offset == 0 && table->has_more)
         note_overview(report, &listing);
     return NULL;
 }
