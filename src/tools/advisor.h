@@ -30,7 +30,8 @@ typedef struct {
     double gain_pct; /* its part of the saving, as a share of the whole workload */
     bool is_verified;
     const char *reason;
-    LIST(size_t) serves; /* positions in Advice.statements, the largest saving first */
+    TextList lookup_columns; /* the plain columns that lead it, if it is a B-tree of every row */
+    LIST(size_t) serves;     /* positions in Advice.statements, the largest saving first */
 } AdvisedIndex;
 
 typedef struct {

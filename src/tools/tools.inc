@@ -20,6 +20,7 @@ TOOL(anomalies)
 TOOL(trend)
 
 /* Diagnosis */
+TOOL(diagnose)
 TOOL(top_slow_queries)
 TOOL(blocking_sessions)
 TOOL(activity)

@@ -151,6 +151,13 @@ void checklist_skip_area(Checklist *list, Area area, const char *reason)
             check->gap = reason;
 }
 
+void checklist_absorb(Checklist *list, const char *code, const char *cause)
+{
+    Check *check = find(list, code);
+    check->has_found = true;
+    check->absorbed_by = cause;
+}
+
 static bool is_unwanted(const Finding *finding, const void *list)
 {
     return !checklist_wants(list, finding->code);
@@ -168,7 +175,7 @@ static const char *gap_text(Report *report, const Checklist *list, const Check *
     for (const Check *earlier = list->items; earlier < check; earlier++)
         if (earlier->is_wanted && text_equal(earlier->gap, check->gap))
             return text_format(report, "As %s.", earlier->code);
-    return check->gap;
+    return !check->gap && check->absorbed_by ? text_format(report, "See %s.", check->absorbed_by) : check->gap;
 }
 
 void checklist_report(const Checklist *list, Report *report)

@@ -10,6 +10,7 @@ typedef struct {
     Area area;
     bool is_wanted;
     bool has_found;
+    const char *absorbed_by;
     const char *gap; /* why it could not run, or not in full, and what it needs */
 } Check;
 
@@ -26,6 +27,8 @@ size_t checklist_wanted_count(const Checklist *list);
 /* The first reason given stays; NULL is none. */
 void checklist_skip(Checklist *list, const char *code, const char *reason);
 void checklist_skip_area(Checklist *list, Area area, const char *reason);
+/* What this check found is reported under another code. */
+void checklist_absorb(Checklist *list, const char *code, const char *cause);
 /* Drops the findings of checks that are not wanted, and marks the checks of the others. */
 void checklist_record(Checklist *list, Report *report);
 /* The table `checks`. */

@@ -11,6 +11,7 @@ typedef struct {
     double recorded_bytes;
     double key_width;
     double fillfactor;
+    bool is_hidden; /* the role may not see the widths of its keys */
 } IndexFill;
 
 typedef struct {

@@ -27,6 +27,14 @@ UnindexedKeyList keys_unindexed(const TALLOC_CTX *ctx, const Schema *schema)
     return keys;
 }
 
+bool key_leads(const Constraint *key, const TextList *index_columns)
+{
+    for (size_t i = 0; i < key->columns.count; i++)
+        if (i == index_columns->count || !text_list_has(&key->columns, index_columns->items[i]))
+            return false;
+    return true;
+}
+
 void check_unindexed_keys(const UnindexedKeyList *keys, const TableFacts *tables, Report *report)
 {
     FOR_EACH (entry, keys) {

@@ -37,10 +37,13 @@ typedef struct {
 typedef struct {
     LIST(Sequence) sequences;
     size_t unreadable;
+    const char *unreadable_schema; /* of the first */
     size_t locked;
 } SequenceFacts;
 
 UnindexedKeyList keys_unindexed(const TALLOC_CTX *ctx, const Schema *schema);
+/* Whether an index that begins with these columns serves the key. */
+bool key_leads(const Constraint *key, const TextList *index_columns);
 
 /* UNINDEXED_FOREIGN_KEY */
 void check_unindexed_keys(const UnindexedKeyList *keys, const TableFacts *tables, Report *report);

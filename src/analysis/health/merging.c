@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 
-enum { NAMED_IN_FOLD = 3 };
+enum { NAMED_IN_FOLD = 3, KEPT_IF_HIGH = 8 };
 
 void findings_drop(Report *report, bool (*is_dropped)(const Finding *, const void *), const void *context)
 {
@@ -55,6 +55,7 @@ void findings_merge_same_fix(Report *report)
 typedef struct {
     const char *code;
     size_t seen;
+    size_t folded;
     Finding *summary; /* the first one past those kept, which comes to stand for the rest */
     TextList objects;
 } Kind;
@@ -81,8 +82,9 @@ void findings_fold(Report *report, size_t kept)
                 kind = known;
         kind = kind ? kind : LIST_ADD(report, &kinds);
         kind->code = finding->code;
-        if (++kind->seen <= kept)
+        if (++kind->seen <= (finding->severity == SEVERITY_HIGH ? MAX(kept, KEPT_IF_HIGH) : kept))
             continue;
+        kind->folded++;
         if (finding->object && kind->objects.count < NAMED_IN_FOLD)
             *LIST_ADD(report, &kind->objects) = finding->object;
         if (kind->summary)
@@ -92,7 +94,7 @@ void findings_fold(Report *report, size_t kept)
     }
     /* A summary of one would be as long as the finding itself. */
     FOR_EACH (kind, &kinds)
-        if (kind->summary && kind->seen > kept + 1)
-            summarize(report, kind, kind->seen - kept);
+        if (kind->summary && kind->folded > 1)
+            summarize(report, kind, kind->folded);
     findings_drop(report, has_no_code, NULL);
 }

@@ -5,7 +5,7 @@
 
 /* Of findings that have the same fix, the most important stays and names the codes of the others. */
 void findings_merge_same_fix(Report *report);
-/* Keeps the `kept` most important findings of each code, and one that counts the rest. Sorts the findings. */
+/* Keeps the `kept` most important findings of each code, more if they are high, and one that counts the rest. */
 void findings_fold(Report *report, size_t kept);
 /* Removes the findings that `is_dropped` accepts. */
 void findings_drop(Report *report, bool (*is_dropped)(const Finding *, const void *), const void *context);

@@ -21,6 +21,10 @@ enum {
     DOMINANT_PCT = 20,
     NOTICED_MEAN_MS = 100,
     MINOR_PCT = 2,
+    /* An index that saves less than a hundredth of the time must at least transform its statement. */
+    LEAST_SAVING_PCT = 1,
+    TRANSFORMING_RATIO = 10,
+    QUOTED_FILTER_BYTES = 100,
     /* A look-up returns a handful of rows; a loop runs it an order of magnitude more often than its neighbours. */
     LEAST_LOOP_CALLS = 500,
     LOOKUP_MAX_ROWS = 10,
@@ -84,6 +88,29 @@ bool statement_is_expensive(const Workload *workload, const RecordedStatement *s
            statement_measure(statement, MEASURE_MEAN_TIME) >= EXPENSIVE_MEAN_MS;
 }
 
+bool statements_accept_index(StatementFacts *facts, const WantedIndex *index)
+{
+    if (index->suspects.count == 0 || (index->saving_pct < LEAST_SAVING_PCT && index->cost_ratio < TRANSFORMING_RATIO))
+        return false;
+    FOR_EACH (position, &index->suspects)
+        facts->suspects.items[*position].needs_index = true;
+    return true;
+}
+
+const char *statement_add_evidence(const TALLOC_CTX *ctx, Suspect *suspect, const Plan *plan)
+{
+    const PlanNode *costliest = plan->nodes;
+    FOR_EACH_NODE (node, plan)
+        if (node->self_cost > costliest->self_cost)
+            costliest = node;
+    const char *table = costliest->relation ? node_table(ctx, costliest) : NULL;
+    const char *filter = node_text(costliest, "Filter");
+    suspect->evidence = text_format(ctx, "Its costliest step is %s%s%s%s%s; explain_query tells more.", costliest->type,
+                                    table ? " on " : "", table ? table : "", filter ? " with filter " : "",
+                                    filter ? text_clip(ctx, filter, QUOTED_FILTER_BYTES) : "");
+    return node_is(costliest, "Seq Scan") ? table : NULL;
+}
+
 static double bytes_per_call(const RecordedStatement *statement)
 {
     return (statement->hit_bytes + statement->read_bytes + statement->temp_bytes) / statement->calls;
@@ -110,7 +137,7 @@ static void report_statement(const Workload *workload, const RecordedStatement *
 {
     double share_pct = workload_share_pct(workload, statement);
     report_finding(report, verdict.severity, verdict.code, text_format(report, "queryid %" PRId64, statement->queryid),
-                   "%.*f%% of database time, %s. %s Statement: %s", share_pct < 1, share_pct,
+                   "%.*f%% of database time, %s. %s" STATEMENT_LABEL "%s", share_pct < 1, share_pct,
                    calls_text(report, statement), verdict.message,
                    text_clip(report, statement->query, QUOTED_QUERY_BYTES))
         ->weight = harm_of_time(share_pct);
@@ -202,42 +229,32 @@ static void report_expensive(const Workload *workload, const Suspect *suspect, R
 
 static void report_index(const StatementFacts *facts, const WantedIndex *index, Report *report)
 {
-    double share_pct = 0;
-    double calls = 0;
-    FOR_EACH (position, &index->suspects) {
-        share_pct += workload_share_pct(&facts->workload, &facts->suspects.items[*position].recorded);
-        calls += facts->suspects.items[*position].recorded.calls;
-    }
     const RecordedStatement *first = &facts->suspects.items[index->suspects.items[0]].recorded;
+    double saving_pct = index->saving_pct;
     Buffer text = buffer_new(report);
-    buffer_format(&text, "%.*f%% of database time", share_pct < 1, share_pct);
+    buffer_format(&text, "This index (%s) would save about %.*f%% of database time",
+                  text_size(report, index->size_bytes), saving_pct < 1, saving_pct);
     if (index->suspects.count > 1)
-        buffer_format(&text, " in %zu statements. The heaviest", index->suspects.count);
-    buffer_format(&text, " (queryid %" PRId64 ", %s)", first->queryid, calls_text(report, first));
-    buffer_format(&text, "%s lacks this index", index->suspects.count > 1 ? "" : " goes to a statement that");
-    if (index->function)
-        buffer_format(&text, " inside %s", index->function);
-    if (index->is_verified && index->cost_ratio >= 2)
-        buffer_format(&text, "; with it the planner's cost is %s times lower", text_count(report, index->cost_ratio));
-    buffer_format(&text, " (%s, about %s).", index->is_verified ? "checked with hypopg" : "not verified",
-                  text_size(report, index->size_bytes));
+        buffer_format(&text, ", in %zu statements", index->suspects.count);
+    buffer_format(&text, ". Queryid %" PRId64 " (%s) gets %s times cheaper%s%s, %s.", first->queryid,
+                  calls_text(report, first), text_count(report, index->cost_ratio), index->function ? " inside " : "",
+                  index->function ? index->function : "", index->is_verified ? "checked with hypopg" : "by estimate");
     if (index->key_note)
         buffer_format(&text, " %s", index->key_note);
-    buffer_format(&text, " Statement: %s", text_clip(report, first->query, QUOTED_QUERY_BYTES));
+    buffer_format(&text, STATEMENT_LABEL "%s", text_clip(report, first->query, QUOTED_QUERY_BYTES));
 
-    Severity severity = share_pct >= DOMINANT_PCT && calls > 1 ? SEVERITY_HIGH
-                        : share_pct >= MINOR_PCT               ? SEVERITY_MEDIUM
-                                                               : SEVERITY_LOW;
+    Severity severity = saving_pct >= DOMINANT_PCT && first->calls > 1 ? SEVERITY_HIGH
+                        : saving_pct >= MINOR_PCT                      ? SEVERITY_MEDIUM
+                                                                       : SEVERITY_LOW;
     Finding *finding = report_finding(report, severity, "MISSING_INDEX", index->table, "%s", buffer_text(&text));
     finding->fix = index->ddl;
-    finding->weight = harm_of_time(share_pct);
+    finding->weight = harm_of_time(saving_pct);
 }
 
 void check_statements(const StatementFacts *facts, Report *report)
 {
     FOR_EACH (index, &facts->indexes)
-        if (index->suspects.count > 0)
-            report_index(facts, index, report);
+        report_index(facts, index, report);
     FOR_EACH (suspect, &facts->suspects) {
         const RecordedStatement *statement = &suspect->recorded;
         /* A loop stays a fault of the application after its look-up has an index. */

@@ -6,11 +6,12 @@ WITH page AS MATERIALIZED (
                           WHERE locktype = 'relation' AND mode IN ('ShareRowExclusiveLock', 'AccessExclusiveLock')
                             AND database = (SELECT oid FROM pg_database WHERE datname = current_database()))
                AS is_locked
-    FROM (SELECT s.* FROM pg_sequence s JOIN pg_class c ON c.oid = seqrelid JOIN pg_namespace n ON n.oid = relnamespace
+    FROM (SELECT s.*, quote_ident(nspname) AS schema
+          FROM pg_sequence s JOIN pg_class c ON c.oid = seqrelid JOIN pg_namespace n ON n.oid = relnamespace
           WHERE seqrelid > $2::oid AND NOT seqcycle AND coalesce(nspname = $1::name, nspname !~ '^pg_')
             AND (relpersistence = 'p' OR NOT pg_is_in_recovery())
           ORDER BY seqrelid LIMIT $3) s)
-SELECT seqrelid AS oid, seqrelid::regclass AS name, is_readable, is_locked,
+SELECT seqrelid AS oid, seqrelid::regclass AS name, schema, is_readable, is_locked,
        CASE WHEN is_readable AND NOT is_locked THEN pg_sequence_last_value(seqrelid) END AS last_value,
        CASE WHEN seqincrement > 0 THEN seqmin ELSE seqmax END AS start,
        CASE WHEN seqincrement > 0 THEN seqmax ELSE seqmin END AS own_limit,

@@ -18,9 +18,9 @@ SELECT c.oid, pg_stat_get_live_tuples(c.oid) AS counted_rows, pg_stat_get_dead_t
        CASE WHEN t.analyzed IS NOT NULL THEN true
             WHEN c.relkind = 'p' AND (c.reltuples > 0 OR current_setting('server_version_num')::int < 140000) THEN true
             WHEN c.reltuples <= 0 THEN false
-            WHEN row_security_active(c.oid) OR NOT has_any_column_privilege(c.oid, 'SELECT') THEN true
+            WHEN t.is_hidden THEN true
             ELSE EXISTS (SELECT FROM pg_stats WHERE schemaname = n.nspname AND tablename = c.relname OFFSET 0)
-       END AS has_statistics,
+       END AS has_statistics, t.is_hidden,
        CASE WHEN t.bytes >= $2::bigint THEN (
            SELECT sum((1 - null_frac) * avg_width) FROM pg_stats
            WHERE schemaname = n.nspname AND tablename = c.relname AND NOT inherited
@@ -29,7 +29,8 @@ SELECT c.oid, pg_stat_get_live_tuples(c.oid) AS counted_rows, pg_stat_get_dead_t
 FROM unnest($1::oid[]) asked(oid) JOIN pg_class c USING (oid) JOIN pg_namespace n ON n.oid = c.relnamespace,
 LATERAL (SELECT greatest(pg_stat_get_last_vacuum_time(c.oid), pg_stat_get_last_autovacuum_time(c.oid)) AS vacuumed,
                 greatest(pg_stat_get_last_analyze_time(c.oid), pg_stat_get_last_autoanalyze_time(c.oid)) AS analyzed,
-                greatest(c.relpages, 0) * current_setting('block_size')::bigint AS bytes) t,
+                greatest(c.relpages, 0) * current_setting('block_size')::bigint AS bytes,
+                row_security_active(c.oid) OR NOT has_table_privilege(c.oid, 'SELECT') AS is_hidden) t,
 LATERAL (SELECT jsonb_object_agg(option_name, option_value) AS options FROM pg_options_to_table(c.reloptions)
          WHERE c.reloptions IS NOT NULL) o
 WHERE c.relkind IN ('r', 'm', 'p')

@@ -23,7 +23,8 @@ static TableStats read_table(const Schema *schema, Row row)
     return (TableStats){.relation = schema_relation(schema, row_oid(row, "oid")),
                         .is_of_extension = row_bool(row, "is_of_extension"),
                         .has_autovacuum = row_bool(row, "has_autovacuum"),
-                        .has_statistics = row_bool(row, "has_statistics"),
+                        .is_hidden = row_bool(row, "is_hidden"),
+.has_statistics = row_bool(row, "has_statistics"),
                         .counted_rows = row_real(row, "counted_rows"),
                         .dead_rows = row_real(row, "dead_rows"),
                         .inserted_rows = row_real(row, "inserted_rows"),
@@ -92,7 +93,7 @@ Error *catalog_index_facts(const TALLOC_CTX *ctx, const Db *db, IndexFacts *fact
         Row row = rows_at(fills->rows, i);
         *LIST_ADD(ctx, &facts->fills) =
             (IndexFill){row_oid(row, "indrelid"),        row_oid(row, "indexrelid"), row_real(row, "recorded_rows"),
-                        row_real(row, "recorded_bytes"), row_real(row, "key_width"), row_real(row, "fillfactor")};
+                        row_real(row, "recorded_bytes"), row_real(row, "key_width"), row_real(row, "fillfactor"), !row_text(row, "key_width") && !row_bool(row, "is_readable")};
     }
     for (size_t i = 0; i < building->rows.count; i++)
         *LIST_ADD(ctx, &facts->being_indexed) = row_oid(rows_at(building->rows, i), "relation");
@@ -128,7 +129,8 @@ Error *catalog_type_mismatches(const TALLOC_CTX *ctx, const Db *db, TypeMismatch
 
 static void add_sequence(const TALLOC_CTX *ctx, SequenceFacts *facts, Row row)
 {
-    facts->unreadable += !row_bool(row, "is_readable");
+    if (!row_bool(row, "is_readable") && facts->unreadable++ == 0)
+        facts->unreadable_schema = row_text(row, "schema");
     facts->locked += row_bool(row, "is_locked");
     *LIST_ADD(ctx, &facts->sequences) = (Sequence){.name = row_text(row, "name"),
                                                    .last_value = row_real(row, "last_value"),

@@ -71,6 +71,11 @@ static AdvisedIndex describe_index(const Advisor *advisor, size_t id, ServiceLis
         .size_bytes = shape->size_bytes,
         .is_verified = state->check == CHECKED_BY_PLANNER,
         .reason = reason_for_index(advisor, shape, advisor->cases.items[services->items[0].best_case].reads)};
+    FOR_EACH (key, &shape->keys) {
+        if (shape->method != METHOD_BTREE || shape->predicate || key->is_expression)
+            break;
+        *LIST_ADD(advisor, &index.lookup_columns) = key->column->name;
+    }
     double saving = 0;
     FOR_EACH (service, services) {
         *LIST_ADD(advisor, &index.serves) = service->subject;

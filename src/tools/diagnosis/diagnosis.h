@@ -1,0 +1,28 @@
+/* One run of diagnose. Each area reads its facts and applies its rules; what it cannot read, it marks as skipped. */
+#pragma once
+
+#include "analysis/health/checklist.h"
+#include "analysis/health/keys.h"
+#include "tools/call.h"
+
+typedef struct {
+    Call *call;
+    Report *report;
+    Checklist checks;
+    /* Left by earlier areas for the workload; empty if those did not run. */
+    Schema schema;
+    TableFacts tables;
+    UnindexedKeyList unindexed_keys;
+} Diagnosis;
+
+/* An error from one of these skips the rest of its area. */
+Error *diagnose_sessions(Diagnosis *diagnosis);
+Error *diagnose_server(Diagnosis *diagnosis);
+Error *diagnose_access(Diagnosis *diagnosis);
+Error *diagnose_tables_and_schema(Diagnosis *diagnosis);
+Error *diagnose_workload(Diagnosis *diagnosis);
+
+/* The cause and the remedy in one line; NULL for no error. */
+const char *diagnosis_reason(const Diagnosis *diagnosis, const Error *error);
+/* Skips the check if there is an error, and tells whether there was none. */
+bool diagnosis_ran(Diagnosis *diagnosis, const char *code, const Error *error);

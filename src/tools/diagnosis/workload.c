@@ -1,0 +1,215 @@
+/* The Workload area: ranks the recorded statements, asks the index advisor and plans the rest. Executes none. */
+
+#include "catalog/workload.h"
+
+#include "analysis/health/merging.h"
+#include "analysis/health/statements.h"
+#include "base/text.h"
+#include "sql/mentions.h"
+#include "tools/advisor.h"
+#include "tools/diagnosis/diagnosis.h"
+#include "tools/planning.h"
+
+enum {
+    MAX_ADVISED_STATEMENTS = 30,
+    MAX_ADVISED_INDEXES = 8,
+    /* suggest_indexes is there for a longer search. */
+    ADVICE_MS = 4000,
+    ADVICE_UNDER_LOCKS_MS = 1000,
+    /* An index is the cause of a statement's time only if it halves its cost. */
+    LEAST_COST_RATIO = 2,
+    PLANNING_MS = 1000,
+    SHARES_SHOWN = 8,
+    SHARE_QUERY_BYTES = 120,
+};
+
+static Error *read_suspects(Call *call, StatementFacts *facts)
+{
+    const WorkloadSource *source = NULL;
+    TRY(workload_source_find(call, call->db, &source));
+    TRY(workload_read_counters(call, source, &facts->workload));
+    RecordedStatementList statements = statements_to_examine(call, &facts->workload);
+    TRY(workload_read_texts(call, source, &statements));
+    FOR_EACH (statement, &statements)
+        *LIST_ADD(call, &facts->suspects) = (Suspect){*statement};
+    return NULL;
+}
+
+static void add_time_share(Report *report, const StatementFacts *facts)
+{
+    Table *table = report_table(report, "time_share", "query,share_pct");
+    table->view_only = true;
+    FOR_EACH (suspect, &facts->suspects)
+        if (table->row_count < SHARES_SHOWN)
+            TABLE_ROW(table, cell_text(text_clip(report, suspect->recorded.query, SHARE_QUERY_BYTES)),
+                      cell_real(report, workload_share_pct(&facts->workload, &suspect->recorded), 1));
+}
+
+static TextList locked_tables(const Diagnosis *diagnosis)
+{
+    TextList names = {0};
+    FOR_EACH (relation, &diagnosis->schema.by_oid)
+        if ((*relation)->is_locked)
+            *LIST_ADD(diagnosis->call, &names) = (*relation)->name.name;
+    return names;
+}
+
+/* Planning takes a lock on each table, so these would only wait. */
+static void mark_plannable(Diagnosis *diagnosis, StatementFacts *facts, const TextList *locked)
+{
+    FOR_EACH (suspect, &facts->suspects) {
+        suspect->can_be_planned = statement_has_plan(&suspect->recorded);
+        if (suspect->can_be_planned && sql_mentions(diagnosis->call, suspect->recorded.query, locked)) {
+            suspect->can_be_planned = false;
+            checklist_skip(&diagnosis->checks, "MISSING_INDEX",
+                           "Statements on a locked table were not planned. Try again once the lock is gone.");
+        }
+    }
+}
+
+typedef LIST(size_t) PositionList;
+
+static WantedIndex wanted_index(Call *call, const Advice *advice, const AdvisedIndex *advised,
+                                const PositionList *positions)
+{
+    WantedIndex index = {advised->table, advised->ddl, advised->size_bytes, advised->is_verified};
+    FOR_EACH (served, &advised->serves) {
+        const AdvisedStatement *statement = &advice->statements.items[*served];
+        size_t position = positions->items[statement->source];
+        if (statement->cost_before < LEAST_COST_RATIO * statement->cost_after)
+            continue;
+        if (index.suspects.count == 0) {
+            index.cost_ratio = statement->cost_before / statement->cost_after;
+            index.function = statement->function;
+        }
+        bool is_new = true;
+        FOR_EACH (known, &index.suspects)
+            is_new &= *known != position;
+        if (is_new)
+            *LIST_ADD(call, &index.suspects) = position;
+    }
+    return index;
+}
+
+/* The scans of a table and its unindexed foreign key are symptoms of the index that it lacks. */
+static void absorb_foreign_keys(Diagnosis *diagnosis, const AdvisedIndex *advised, WantedIndex *index)
+{
+    UnindexedKeyList *keys = &diagnosis->unindexed_keys;
+    size_t kept = 0;
+    FOR_EACH (entry, keys) {
+        if (text_equal(entry->table->name.qualified, advised->table) && key_leads(entry->key, &advised->lookup_columns))
+            index->key_note =
+                text_format(diagnosis->call, "Its foreign key to %s has no index either; this serves both.",
+                            entry->key->target.qualified);
+        else
+            keys->items[kept++] = *entry;
+    }
+    if (kept < keys->count)
+        checklist_absorb(&diagnosis->checks, "UNINDEXED_FOREIGN_KEY", "MISSING_INDEX");
+    keys->count = kept;
+}
+
+static bool is_scan_of(const Finding *finding, const void *table)
+{
+    return text_equal(finding->code, "MOSTLY_SEQ_SCANS") && text_equal(finding->object, table);
+}
+
+static void absorb_scans(Diagnosis *diagnosis, const char *table, const char *cause)
+{
+    size_t before = diagnosis->report->findings.count;
+    findings_drop(diagnosis->report, is_scan_of, table);
+    if (diagnosis->report->findings.count < before)
+        checklist_absorb(&diagnosis->checks, "MOSTLY_SEQ_SCANS", cause);
+}
+
+/* A missing grant or a lock: the statement could be planned another time. */
+static bool is_obstacle(const Error *error)
+{
+    return error_has_sqlstate(error, "42501") || error_has_sqlstate(error, "55P03");
+}
+
+static Error *ask_advisor(Diagnosis *diagnosis, StatementFacts *facts, int64_t time_limit_ms)
+{
+    Call *call = diagnosis->call;
+    AdvisorRequest request = {.max_indexes = MAX_ADVISED_INDEXES, .time_limit_ms = time_limit_ms};
+    PositionList positions = {0};
+    double advised_ms = 0;
+    FOR_EACH (suspect, &facts->suspects) {
+        const RecordedStatement *statement = &suspect->recorded;
+        if (!suspect->can_be_planned || positions.count == MAX_ADVISED_STATEMENTS)
+            continue;
+        advised_ms += statement->total_ms;
+        *LIST_ADD(call, &positions) = (size_t)(suspect - facts->suspects.items);
+        *LIST_ADD(call, &request.statements) = (AdvisorStatement){statement->query, statement->total_ms,
+                                                                  statement->calls, statement->rows / statement->calls};
+    }
+    if (positions.count == 0)
+        return NULL;
+    Advice advice;
+    TRY(advisor_run(call, call->db, &request, &advice));
+    FOR_EACH (advised, &advice.indexes) {
+        WantedIndex index = wanted_index(call, &advice, advised, &positions);
+        index.saving_pct = advised->gain_pct * advised_ms / facts->workload.total_ms;
+        if (!statements_accept_index(facts, &index))
+            continue;
+        absorb_foreign_keys(diagnosis, advised, &index);
+        absorb_scans(diagnosis, advised->table, "MISSING_INDEX");
+        *LIST_ADD(call, &facts->indexes) = index;
+    }
+    FOR_EACH (statement, &advice.statements)
+        if (statement->error && is_obstacle(statement->error))
+            return statement->error;
+    return advice.is_cut_short
+               ? error_new(call, ERROR_TIMEOUT, "The search was cut short; suggest_indexes goes further.")
+               : NULL;
+}
+
+/* Shows where the plan of each expensive statement that no index explains spends its time. */
+static Error *plan_the_rest(Diagnosis *diagnosis, StatementFacts *facts)
+{
+    Call *call = diagnosis->call;
+    LIST(Planned) plans = {0};
+    LIST(Suspect *) planned = {0};
+    FOR_EACH (suspect, &facts->suspects) {
+        if (suspect->can_be_planned && !suspect->needs_index &&
+            statement_is_expensive(&facts->workload, &suspect->recorded)) {
+            *LIST_ADD(call, &plans) = (Planned){.text = suspect->recorded.query};
+            *LIST_ADD(call, &planned) = suspect;
+        }
+    }
+    Db *hurried = call_server(call, call->db->database, 0);
+    Deadline deadline = deadline_after(MIN(PLANNING_MS, deadline_remaining_ms(&call->deadline)), call->deadline.cancel);
+    hurried->deadline = &deadline;
+    Error *error = planning_run(call, hurried, plans.items, plans.count);
+    for (size_t i = 0; i < planned.count; i++) {
+        const Plan *plan = plans.items[i].plan;
+        const char *scanned = plan ? statement_add_evidence(call, planned.items[i], plan) : NULL;
+        if (scanned && checklist_wants(&diagnosis->checks, "EXPENSIVE_STATEMENT"))
+            absorb_scans(diagnosis, scanned, "EXPENSIVE_STATEMENT");
+    }
+    return error && error->kind == ERROR_CANCELLED ? error : NULL;
+}
+
+Error *diagnose_workload(Diagnosis *diagnosis)
+{
+    Call *call = diagnosis->call;
+    StatementFacts facts = {0};
+    TRY(read_suspects(call, &facts));
+    checklist_skip_area(&diagnosis->checks, AREA_WORKLOAD, workload_hidden_note(call, &facts.workload));
+    if (facts.suspects.count == 0)
+        return error_new(call, ERROR_FAILED, "No statement is recorded for this database yet.");
+    add_time_share(diagnosis->report, &facts);
+    report_fact(diagnosis->report, "database_time",
+                cell_text(text_format(call, "%s%s%s", text_duration(call, facts.workload.total_ms),
+                                      facts.workload.since ? " in the last " : "",
+                                      facts.workload.since ? text_duration(call, facts.workload.age_s * 1000) : "")));
+
+    TextList locked = locked_tables(diagnosis);
+    mark_plannable(diagnosis, &facts, &locked);
+    if (checklist_wants(&diagnosis->checks, "MISSING_INDEX"))
+        diagnosis_ran(diagnosis, "MISSING_INDEX",
+                      ask_advisor(diagnosis, &facts, locked.count ? ADVICE_UNDER_LOCKS_MS : ADVICE_MS));
+    TRY(plan_the_rest(diagnosis, &facts));
+    check_statements(&facts, diagnosis->report);
+    return NULL;
+}

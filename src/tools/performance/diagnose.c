@@ -1,0 +1,127 @@
+/* diagnose: every check in one call, as one list with the worst harm first. */
+
+#include <string.h>
+
+#include "analysis/health/harm.h"
+#include "analysis/health/merging.h"
+#include "analysis/health/statements.h"
+#include "base/text.h"
+#include "catalog/table_name.h"
+#include "sql/mentions.h"
+#include "tools/diagnosis/diagnosis.h"
+
+/* Findings of one code that are spelled out: the narrower the focus, the more. */
+enum { KEPT_UNFOCUSED = 3, KEPT_FOCUSED = 10, QUOTED_FOCUS_BYTES = 60 };
+
+typedef struct {
+    const char *progress;
+    Area first;
+    Area last;
+    Error *(*run)(Diagnosis *diagnosis);
+} Stage;
+
+/* What shows an outage comes first and what plans statements last, in case time runs out. */
+static const Stage stages[] = {
+    {"Sessions", AREA_SESSIONS, AREA_SESSIONS, diagnose_sessions},
+    {"Server", AREA_SERVER, AREA_SERVER, diagnose_server},
+    {"Access", AREA_ACCESS, AREA_ACCESS, diagnose_access},
+    {"Tables and indexes", AREA_TABLES, AREA_SCHEMA, diagnose_tables_and_schema},
+    {"Workload", AREA_WORKLOAD, AREA_WORKLOAD, diagnose_workload},
+};
+
+static bool is_wanted(const Checklist *checks, const Stage *stage)
+{
+    /* The workload is read against the schema: its locked tables and its foreign keys. */
+    return checklist_wants_area(checks, stage->first) || checklist_wants_area(checks, stage->last) ||
+           (stage->last == AREA_SCHEMA && checklist_wants_area(checks, AREA_WORKLOAD));
+}
+
+static Error *run_stages(Diagnosis *diagnosis)
+{
+    Call *call = diagnosis->call;
+    bool has_answer = false;
+    for (size_t i = 0; i < COUNT_OF(stages); i++) {
+        const Stage *stage = &stages[i];
+        if (!is_wanted(&diagnosis->checks, stage))
+            continue;
+        call_progress(call, (double)i, COUNT_OF(stages), stage->progress);
+        Error *error = stage->run(diagnosis);
+        if (error && (error->kind == ERROR_CANCELLED || (!has_answer && error->kind != ERROR_SQL)))
+            return error;
+        has_answer = true;
+        checklist_skip_area(&diagnosis->checks, stage->first, diagnosis_reason(diagnosis, error));
+        checklist_skip_area(&diagnosis->checks, stage->last, diagnosis_reason(diagnosis, error));
+    }
+    check_unindexed_keys(&diagnosis->unindexed_keys, &diagnosis->tables, diagnosis->report);
+    return NULL;
+}
+
+typedef struct {
+    const Call *call;
+    TextList names;
+} TableFocus;
+
+static void add_names(TableFocus *focus, const Relation *table)
+{
+    *LIST_ADD(focus->call, &focus->names) = table->name.name;
+    FOR_EACH (index, &table->indexes)
+        *LIST_ADD(focus->call, &focus->names) = index->name;
+    FOR_EACH (partition, &table->partitions)
+        add_names(focus, *partition);
+}
+
+/* An outage concerns every table. */
+static bool is_about_other_table(const Finding *finding, const void *context)
+{
+    const TableFocus *focus = context;
+    const char *statement = strstr(finding->message, STATEMENT_LABEL);
+    return finding->weight < harm_of_coming_outage(0) && !sql_mentions(focus->call, finding->object, &focus->names) &&
+           !sql_mentions(focus->call, finding->fix, &focus->names) && !sql_mentions(focus->call, statement, &focus->names);
+}
+
+static void focus_on_table(Diagnosis *diagnosis, const char *typed)
+{
+    Call *call = diagnosis->call;
+    RelationName name;
+    const Relation *table =
+        catalog_find_table(call, call->db, typed, &name) ? NULL : schema_relation(&diagnosis->schema, name.oid);
+    if (!table) {
+        report_note(diagnosis->report, "Every check ran: focus \"%s\" is no single table, finding code or area "
+                    "(workload, sessions, tables, schema, server, access).", text_clip(call, typed, QUOTED_FOCUS_BYTES));
+        return;
+    }
+    TableFocus focus = {call};
+    add_names(&focus, table);
+    findings_drop(diagnosis->report, is_about_other_table, &focus);
+    report_note(diagnosis->report, "Only findings on %s, and outages, are shown.", name.qualified);
+}
+
+static Error *run(Call *call, Report *report)
+{
+    Diagnosis diagnosis = {.call = call, .report = report, .checks = checklist_new(call)};
+    const char *focus = arg_text(call, "focus");
+    bool is_topic = focus && checklist_focus(call, &diagnosis.checks, focus);
+    TRY(run_stages(&diagnosis));
+    if (focus && !is_topic)
+        focus_on_table(&diagnosis, focus);
+
+    checklist_record(&diagnosis.checks, report);
+    /* With one code, the findings are the list that pages. */
+    if (checklist_wanted_count(&diagnosis.checks) == 1 && report->findings.count > KEPT_FOCUSED)
+        return NULL;
+    findings_merge_same_fix(report);
+    findings_fold(report, is_topic ? KEPT_FOCUSED : KEPT_UNFOCUSED);
+    if (report->findings.count == 0)
+        report_note(report, "The checks that ran found nothing.");
+    checklist_report(&diagnosis.checks, report);
+    return NULL;
+}
+
+const Tool tool_diagnose = {
+    .name = "diagnose",
+    .group = TOOLS_PERFORMANCE,
+    .description = "Start here for a slow or sick database: checks locks, statements, indexes, vacuum and the server; "
+                   "ranks findings, with fixes.",
+    .args = (const Arg[]){{"focus", ARG_TEXT, "An area, finding code or table"}, {0}},
+    .run = run,
+};

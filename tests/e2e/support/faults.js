@@ -1,0 +1,53 @@
+// Plants a fault and watches its check: quiet before, found after, and quiet again once it is mended.
+import assert from "node:assert/strict";
+import { findings, records } from "./pgsounder.js";
+import { until } from "./postgres.js";
+
+export const checkOf = (report, code) => records(report, "checks").find(({ check }) => check === code);
+
+/** Counters reach the statistics views a moment after the session that changed them. */
+export const waitForFinding = (tools, code, tool = "diagnose", args = { focus: code }) =>
+  until(async () => findings(await tools.json(tool, args), code)[0], `${code} from ${tool}`, 30_000);
+
+export async function assertQuiet(tools, code) {
+  const report = await tools.json("diagnose", { focus: code });
+  assert.deepEqual(findings(report), []);
+  assert.equal(checkOf(report, code).status, "ok");
+}
+
+/** `plant` and `mend` are SQL or functions; without `mend`, the finding's own fix must do it. Gives the finding. */
+export async function plantAndMend(tools, database, code, { plant, mend, object, message, severity, tool }) {
+  const run = (step, finding) => (typeof step === "function" ? step(finding) : database.psql(step));
+  await assertQuiet(tools, code);
+  await run(plant);
+  const finding = await waitForFinding(tools, code);
+  if (object) assert.equal(finding.object, object);
+  if (severity) assert.equal(finding.severity, severity);
+  assert.match(finding.message, message);
+  if (finding.sql) await tools.text("query", { sql: finding.sql });
+  if (tool) assert.equal((await waitForFinding(tools, code, tool, {})).object, finding.object);
+  await run(mend ?? finding.fix, finding);
+  await until(async () => checkOf(await tools.json("diagnose", { focus: code }), code).status === "ok", `${code} to clear`, 30_000);
+  return finding;
+}
+
+/** A session that has run `sql` and stays open, with its `pid`. */
+export async function holding(database, sql, user) {
+  const session = await database.session(user);
+  await session.query(sql);
+  return Object.assign(session, { pid: session.processID });
+}
+
+/** A session that is waiting for a lock in `sql`. */
+export async function waiting(database, sql, user) {
+  const session = await holding(database, "SELECT", user);
+  session.query(sql).catch(() => {}); // the test ends it
+  await until(() => database.psql(`SELECT 1 FROM pg_locks WHERE pid = ${session.pid} AND NOT granted`));
+  return session;
+}
+
+export async function endSessions(database, ...sessions) {
+  const theirs = `FROM pg_stat_activity WHERE pid IN (${sessions.map(({ pid }) => pid)})`;
+  database.psql(`SELECT pg_terminate_backend(pid) ${theirs}`);
+  await until(() => !database.psql(`SELECT 1 ${theirs}`));
+}
