@@ -1,0 +1,154 @@
+// Each fault strikes in the middle of a call. The call gets a clear error, the next one works, and nothing is left.
+import assert from "node:assert/strict";
+import fs from "node:fs";
+import { after, afterEach, before, test } from "node:test";
+import { relay } from "./support/link.js";
+import { configFile, connect } from "./support/pgsounder.js";
+import { scratchFolder, Server, until } from "./support/postgres.js";
+import { rawServer } from "./support/raw.js";
+
+let server, database;
+before(async () => {
+  server = await Server.start();
+  database = server.database(
+    "app",
+    `CREATE TABLE t AS SELECT 1 AS n; CREATE VIEW asleep AS SELECT pg_sleep(600)::text;
+    CREATE ROLE limited LOGIN CONNECTION LIMIT 1; CREATE ROLE guarded LOGIN PASSWORD 'first';
+    GRANT SELECT ON t, asleep TO PUBLIC`,
+  );
+  const rules = `${server.data}/pg_hba.conf`;
+  fs.writeFileSync(rules, `host all guarded 127.0.0.1/32 md5\n${fs.readFileSync(rules)}`);
+  await server.restart();
+});
+after(() => server.stop());
+
+const ours = "FROM pg_stat_activity WHERE application_name = 'pgsounder'";
+const count = (from) => Number(database.psql(`SELECT count(*) ${from}`));
+const terminateOurs = () => database.psql(`SELECT pg_terminate_backend(pid) ${ours}`);
+const nothingIsLeft = () =>
+  until(
+    () => count(`${ours} AND (state <> 'idle' OR pid IN (SELECT pid FROM pg_locks))`) === 0,
+    "the server to be left clean",
+  );
+afterEach(() => until(() => count(ours) === 0, "the connections to close"));
+
+async function scenario(url, env, play) {
+  const tools = await connect(url, { env });
+  const works = async () => assert.equal(await tools.text("query", { sql: "TABLE t" }), "n\n1");
+  try {
+    await works();
+    await play(tools, works);
+    await works();
+    await nothingIsLeft();
+  } finally {
+    await tools.close();
+  }
+}
+
+/** Gives the error of a call during which `strike` happens. */
+async function struck(tools, strike) {
+  const failure = tools.error("query", { sql: "TABLE asleep" });
+  await until(() => count(`${ours} AND wait_event = 'PgSleep'`) === 1);
+  await strike();
+  return failure;
+}
+
+test("the backend is terminated", () =>
+  scenario(database.url(), {}, async (tools) => assert.match(await struck(tools, terminateOurs), /was lost.*57P01/s)));
+
+test("the server restarts, with several connections idle", () =>
+  scenario(database.url(), {}, async (tools, works) => {
+    await Promise.all([works(), works(), works(), works()]);
+    assert.match(await struck(tools, () => server.stop()), /was lost/);
+    assert.match(await tools.error("query", { sql: "TABLE t" }), /Cannot connect to app/);
+    await server.resume();
+    await Promise.all([works(), works(), works(), works()]);
+    await server.restart();
+  }));
+
+test("the link goes silent, also while connecting", async (t) => {
+  const link = await relay(server);
+  t.after(link.close);
+  await scenario(
+    link.url(database),
+    { PGSOUNDER_QUERY_TIMEOUT: "2", PGSOUNDER_CONNECT_TIMEOUT: "1" },
+    async (tools) => {
+      assert.match(await struck(tools, () => (link.isSilent = true)), /timed out/);
+      assert.match(await tools.error("query", { sql: "TABLE t" }), /Cannot connect to app: the connection timed out/);
+      link.isSilent = false;
+    },
+  );
+});
+
+test("connections are exhausted", () =>
+  scenario(database.url("limited"), {}, async (tools) => {
+    await struck(tools, async () => {
+      assert.match(await tools.error("query", { sql: "TABLE t" }), /no free connection/);
+      terminateOurs();
+      await until(() => count(ours) === 0);
+    });
+  }));
+
+test("the password changes, and password_command fetches the new one", () => {
+  const secret = `${scratchFolder()}/password`;
+  fs.writeFileSync(secret, "first\r\n");
+  const file = configFile(
+    `[databases.app]\nurl = "${database.url("guarded")}"\npassword_command = ["cat", "${secret}"]`,
+  );
+  return scenario(["--config", file], {}, async (tools) => {
+    await struck(tools, () => database.psql("ALTER ROLE guarded PASSWORD 'second'") + terminateOurs());
+    const failure = await tools.error("query", { sql: "TABLE t" });
+    assert.match(failure, /authentication failed/);
+    assert.doesNotMatch(failure, /guarded/);
+    assert.doesNotMatch(failure + tools.stderr(), /first|second/);
+    fs.rmSync(secret);
+    assert.match(await tools.error("query", { sql: "TABLE t" }), /password_command failed/);
+    fs.writeFileSync(secret, "second");
+  });
+});
+
+test("the table is dropped while the call waits for it", () =>
+  scenario(database.url(), { PGSOUNDER_LOCK_TIMEOUT: "20" }, async (tools) => {
+    const session = await database.session();
+    for (const [name, args] of [
+      ["query", { sql: "TABLE doomed" }],
+      ["analyze", { table: "doomed" }],
+    ]) {
+      await session.query("CREATE TABLE doomed AS SELECT 1 AS n");
+      await session.query("BEGIN; DROP TABLE doomed");
+      const failure = tools.error(name, args);
+      await until(() => count(`${ours} AND wait_event_type = 'Lock'`) === 1);
+      await session.query("COMMIT");
+      assert.match(await failure, /doomed" does not exist/, name);
+    }
+  }));
+
+test("the client stops reading", async () => {
+  const raw = rawServer(database.url());
+  raw.child.stdout.pause();
+  const calls = 60;
+  for (let id = 0; id < calls; id++)
+    raw.send({
+      id,
+      method: "tools/call",
+      params: { name: "query", arguments: { sql: "SELECT repeat('x', 40000) FROM t" } },
+    });
+  await until(() => count(ours) > 0);
+  await nothingIsLeft();
+  raw.child.stdout.resume();
+  await until(() => raw.received.length === calls);
+  assert.ok(raw.received.every(({ result }) => !result.isError));
+  assert.equal(await raw.close(), 0);
+});
+
+test("an ordinary query is one round trip", async (t) => {
+  const link = await relay(server, { delayMs: 20 });
+  t.after(link.close);
+  await scenario(link.url(database), {}, async (tools) => {
+    for (const sql of ["SELECT 1", "SELECT count(*), max(t.n) FROM t WHERE n::text <> 'x'", "SHOW work_mem"]) {
+      link.roundTrips = 0;
+      await tools.text("query", { sql });
+      assert.equal(link.roundTrips, 1, sql);
+    }
+  });
+});
