@@ -113,11 +113,17 @@ test("describe gives keys, indexes, checks, triggers and policies", async () => 
     ["customer_id", "cascade", false],
     ["payer_id", "no action", true],
   ]);
-  assert.equal(findings(report, "UNINDEXED_FOREIGN_KEY").length, 1);
   assert.match(keyed(report, "constraints", "constraint").not_negative.definition, /^CHECK \(total >= 0/);
   assert.match(records(report, "triggers")[0].definition, /^BEFORE UPDATE ON sales\.orders/);
   assert.match(records(report, "policies")[0].definition, /^FOR SELECT TO PUBLIC USING \(total < 100/);
   assert.match(report.notes.join(" "), /Row security on sales\.orders may hide rows.*\(payer_id\) is NOT VALID/);
+});
+
+test("the fix for an unindexed foreign key runs, and ends the finding", async () => {
+  const unindexed = async () => findings(await describe("注文"), "UNINDEXED_FOREIGN_KEY");
+  const [finding] = await unindexed();
+  database.psql(finding.fix);
+  assert.deepEqual(await unindexed(), []);
 });
 
 test("describe gives enum labels, domains and who refers to the table, and no secret default", async () => {

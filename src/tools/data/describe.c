@@ -106,6 +106,19 @@ static Cell cell_action(char action)
     return cell_text(code ? names[code - codes] : NULL);
 }
 
+static void add_unindexed_key(Report *report, const Relation *relation, const Constraint *key)
+{
+    const char *table = relation->name.qualified;
+    const char *columns = sql_name_list(report, &key->columns);
+    bool is_tree = relation->name.kind == RELATION_PARTITIONED;
+    Finding *finding = report_finding(report, SEVERITY_LOW, "UNINDEXED_FOREIGN_KEY", table,
+                                      "No index on (%s)%s: a look-up by it, or a delete from %s, scans the table.",
+                                      columns, is_tree ? " covers every partition" : "", key->target.qualified);
+    /* A tree takes a statement for each partition, which diagnose writes. */
+    if (!is_tree)
+        finding->fix = text_format(report, "CREATE INDEX CONCURRENTLY ON %s (%s);", table, columns);
+}
+
 static void add_foreign_keys(Report *report, const Relation *relation, const RelationshipList *keys)
 {
     Table *table = report_table(report, "foreign_keys", "constraint,columns,to_table,to_columns,on_delete,indexed");
@@ -116,12 +129,12 @@ static void add_foreign_keys(Report *report, const Relation *relation, const Rel
         TABLE_ROW(table, cell_text(key->name), cell_text(columns), cell_text(key->target.qualified),
                   cell_text(sql_name_list(report, &key->target_columns)), cell_action(key->on_delete),
                   cell_bool(is_indexed));
-        if (!entry->is_enforced)
-            report_note(report, "The foreign key on (%s) is %s, so some rows may have no match.", columns,
-                        key->is_validated ? "declared on partitions, not on the whole table" : "NOT VALID");
+        if (!key->is_validated)
+            report_note(report, "The foreign key on (%s) is NOT VALID, so some rows may have no match.", columns);
+        else if (!entry->is_enforced)
+            report_note(report, "Foreign keys are declared on partitions, so rows of others may have no match.");
         if (!is_indexed)
-            report_finding(report, SEVERITY_LOW, "UNINDEXED_FOREIGN_KEY", relation->name.qualified,
-                           "No index starts with (%s).", columns);
+            add_unindexed_key(report, relation, key);
     }
     table = report_table(report, "referenced_by", "table,columns,to_columns,on_delete");
     FOR_EACH (key, &relation->referenced_by)
