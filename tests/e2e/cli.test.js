@@ -63,6 +63,12 @@ test("a list takes its flag again, or a JSON array", () => {
   assert.equal(output(["query", sql, "--params", "[1, 2, null]"]), "sum|text\n3|NULL\n");
 });
 
+test("a file of statements is a list of them", () => {
+  const file = configFile("-- two\nselect * from orders where id = 1;\r\nselect ';' from orders;\n", "workload.sql");
+  const report = JSON.parse(output(["suggest-indexes", "--queries", `@${file}`, "--format", "json"]));
+  assert.equal(report.tables.statements.rows.length, 2);
+});
+
 test("the reply budget does not apply", () => {
   const report = JSON.parse(output(["query", "select repeat('x', 1000) from generate_series(1, 200)", "--format=json"]));
   assert.equal(report.tables.rows.rows.length, 200);
