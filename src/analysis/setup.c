@@ -51,12 +51,12 @@ static const char *grant_tables(const TALLOC_CTX *ctx, const char *schema, const
     return text_format(ctx, "GRANT SELECT ON ALL TABLES IN SCHEMA %s TO %s;", name_of(ctx, schema), role);
 }
 
-static const char *load_auto_explain(const TALLOC_CTX *ctx, const char *role)
+const char *setup_load_auto_explain(const TALLOC_CTX *ctx, const char *role)
 {
     return text_format(ctx, "ALTER ROLE %s SET session_preload_libraries = 'auto_explain';", role);
 }
 
-static const char *grant_settings(const TALLOC_CTX *ctx, const char *role)
+const char *setup_grant_settings(const TALLOC_CTX *ctx, const char *role)
 {
     return text_format(ctx, "GRANT SET ON PARAMETER " FUNCTION_SETTINGS " TO %s;", role);
 }
@@ -108,9 +108,10 @@ static void add_function_gaps(const TALLOC_CTX *ctx, GapList *gaps, const Setup 
                                      "ALTER SYSTEM SET track_functions = 'pl'; SELECT pg_reload_conf();"};
     if (!setup->has_auto_explain_loaded)
         *LIST_ADD(ctx, gaps) = (Gap){"module auto_explain", needed_by,
-                                     can_load_auto_explain(setup) ? load_auto_explain(ctx, ROLE_VARIABLE) : NULL};
+                                     can_load_auto_explain(setup) ? setup_load_auto_explain(ctx, ROLE_VARIABLE) : NULL};
     if (!setup->may_set_auto_explain && setup->version_number >= GRANTS_SETTINGS_FROM)
-        *LIST_ADD(ctx, gaps) = (Gap){"the right to set auto_explain", needed_by, grant_settings(ctx, ROLE_VARIABLE)};
+        *LIST_ADD(ctx, gaps) =
+            (Gap){"the right to set auto_explain", needed_by, setup_grant_settings(ctx, ROLE_VARIABLE)};
     else if (!setup->may_set_auto_explain)
         *LIST_ADD(ctx, gaps) = (Gap){"the right to set auto_explain (can be granted from PostgreSQL 15)", needed_by};
 }
@@ -182,11 +183,11 @@ static void add_superuser_part(Buffer *out, const Setup *setup, const char *role
         out, "\n-- The rest needs a superuser. A hosted server may refuse it; only explain_function then says less.\n");
     buffer_format(out, "ALTER ROLE %s SET temp_file_limit = '2GB';\n", role);
     buffer_format(out, "%s%s\n", can_load_auto_explain(setup) ? "" : "-- Only if the server has the module: ",
-                  load_auto_explain(out->ctx, role));
+                  setup_load_auto_explain(out->ctx, role));
     if (setup->version_number == 0)
-        buffer_format(out, "-- From PostgreSQL 15: %s\n", grant_settings(out->ctx, role));
+        buffer_format(out, "-- From PostgreSQL 15: %s\n", setup_grant_settings(out->ctx, role));
     else if (setup->version_number >= GRANTS_SETTINGS_FROM)
-        buffer_format(out, "%s\n", grant_settings(out->ctx, role));
+        buffer_format(out, "%s\n", setup_grant_settings(out->ctx, role));
     else
         buffer_add(out, "-- Before PostgreSQL 15 the right to set auto_explain cannot be granted.\n");
 }

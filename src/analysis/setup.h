@@ -59,3 +59,6 @@ typedef struct {
 
 /* A script for psql. A `setup` whose version_number is 0 stands for a server that could not be asked. */
 const char *setup_grants(const TALLOC_CTX *ctx, const Setup *setup, const GrantRequest *request);
+/* The two statements that explain_function needs. `role` is quoted already. */
+const char *setup_load_auto_explain(const TALLOC_CTX *ctx, const char *role);
+const char *setup_grant_settings(const TALLOC_CTX *ctx, const char *role);

@@ -21,7 +21,8 @@ typedef struct Batch Batch;
 /* Sees each row as it arrives; the row is gone afterwards. False means "no more", and belongs in a batch's last step:
  * the rest is thrown away, or cancelled if there is much of it. */
 typedef bool RowReceiver(void *context, Row row);
-typedef void NoticeReceiver(void *context, const char *message);
+/* `where` is the notice's CONTEXT, the innermost call first; it may be NULL. */
+typedef void NoticeReceiver(void *context, const char *message, const char *where);
 
 typedef struct {
     /* Set these before the batch runs. */

@@ -206,7 +206,7 @@ static void receive_notice(void *context, const PGresult *notice)
     const Batch *batch = context;
     const char *message = PQresultErrorField(notice, PG_DIAG_MESSAGE_PRIMARY);
     if (batch && batch->on_notice && message)
-        batch->on_notice(batch->notice_context, message);
+        batch->on_notice(batch->notice_context, message, PQresultErrorField(notice, PG_DIAG_CONTEXT));
 }
 
 static bool exchange(Pipeline *pipeline, const CommandList *commands)

@@ -101,7 +101,7 @@ static void guess_in_call(Repair *repair, size_t opening)
             guess(repair, parameter, open_argument_type(function, position));
         else if (TOKEN_IS_ANY(function, "sum", "avg") && token_is(token - 1, "then") &&
                  TOKEN_IS_ANY(token + 1, "when", "else", "end"))
-            guess(repair, parameter, "integer");
+            guess(repair, parameter, "numeric");
     }
 }
 
@@ -125,7 +125,7 @@ Error *repair_new(const TALLOC_CTX *ctx, const char *sql, size_t value_count, Re
     TRY(sql_tokenize(repair, sql, tokens));
     bool is_normalized = false;
     FOR_EACH (token, tokens)
-        is_normalized |= token_parameter(token) && value_count == 0;
+        is_normalized |= token_parameter(token) > 0;
     if (is_normalized)
         TRY(mend_syntax(repair));
 

@@ -6,7 +6,7 @@
 
 typedef struct Repair Repair;
 
-/* Mends what shows in the text alone. If values will be bound, it only declares those that the text does not use. */
+/* Mends what shows in the text alone. `value_count` is how many values will be bound, if any. */
 Error *repair_new(const TALLOC_CTX *ctx, const char *sql, size_t value_count, Repair **repair);
 /* The text to try. It stays valid when later repairs make another. */
 const char *repair_text(const Repair *repair);

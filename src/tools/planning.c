@@ -56,6 +56,10 @@ static Error *prepare(const TALLOC_CTX *ctx, Attempt *attempt)
     ReadForm read;
     TRY(sql_as_read(ctx, text, &read));
     statement->write = read.write;
+    if (read.write && statement->refuses_writes)
+        return error_hint(
+            error_rejected(ctx, "not_a_read", "Refused: pgsounder is read-only, and %s is not a read.", read.write),
+            "explain_query without analyze plans the read that finds its rows.");
     TRY(repair_new(ctx, read.text, statement->params.count, &attempt->repair));
     return guard_repaired(ctx, attempt);
 }

@@ -14,6 +14,7 @@ typedef struct {
     /* Set these. */
     const char *text;
     TextList params; /* values for $1, $2...; without them the plan is generic */
+    bool refuses_writes;
 
     Error *error;          /* why it cannot be planned; `plan` is NULL then */
     Plan *plan;            /* VERBOSE, so its nodes name their schemas and its columns are qualified */

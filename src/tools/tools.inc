@@ -13,6 +13,7 @@ TOOL(sample)
 
 /* Rows */
 TOOL(query)
+TOOL(explain)
 
 /* Profiles */
 TOOL(analyze)
@@ -28,11 +29,15 @@ TOOL(table_health)
 TOOL(unused_indexes)
 
 /* Plans */
+TOOL(explain_query)
 
 /* Indexes */
 TOOL(suggest_indexes)
 
 /* Functions and logs */
+TOOL(slow_functions)
+TOOL(explain_function)
+TOOL(logged_plans)
 
 /* Migrations */
 TOOL(check_migration)

@@ -1,6 +1,7 @@
 #include "analysis/plan/plan.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 #include "analysis/plan/shares.h"
 #include "base/json_reader.h"
@@ -69,6 +70,15 @@ Error *plan_too_large(const TALLOC_CTX *ctx)
 {
     return error_rejected(ctx, "too_large", "The plan has more than %d nodes or is nested more than %d deep.",
                           PLAN_MAX_NODES, PLAN_MAX_DEPTH);
+}
+
+const char *plan_json_text(const TALLOC_CTX *ctx, const json_t *value)
+{
+    /* Fifteen digits give back what the server printed, without the noise of binary fractions. */
+    char *dumped = json_dumps(value, JSON_COMPACT | JSON_ENCODE_ANY | JSON_REAL_PRECISION(15));
+    const char *text = text_copy(ctx, dumped);
+    free(dumped);
+    return text;
 }
 
 static Error *count_nodes(const TALLOC_CTX *ctx, const json_t *keys, size_t depth, size_t *count)

@@ -56,6 +56,8 @@ Error *plan_from_json(const TALLOC_CTX *ctx, const char *text, size_t length, Pl
 /* The same from a parsed document, to which the plan takes its own reference. */
 Error *plan_from_document(const TALLOC_CTX *ctx, json_t *document, Plan **plan);
 Error *plan_too_large(const TALLOC_CTX *ctx);
+/* Any part of a plan's JSON, on one line; NULL if it holds invalid UTF-8. */
+const char *plan_json_text(const TALLOC_CTX *ctx, const json_t *value);
 
 #define FOR_EACH_NODE(node, plan)                                                                                      \
     for (const PlanNode *node = (plan)->nodes; node < (plan)->nodes + (plan)->count; node++)

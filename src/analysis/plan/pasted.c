@@ -1,0 +1,223 @@
+#include "analysis/plan/pasted.h"
+
+#include "analysis/plan/log_entries.h"
+#include "analysis/plan/text_plan.h"
+#include "base/buffer.h"
+#include "base/json_reader.h"
+#include "base/text.h"
+#include "base/utf8.h"
+
+#define NO_BREAK_SPACE "\xc2\xa0"
+
+static const char *const borders[] = {"|", "│", "║", NULL};
+static const char *const line_break_marks[] = {"+", "↵", NULL};
+
+/* Web pages and chat programs keep indentation by turning it into no-break spaces. */
+static LineList split_lines(const TALLOC_CTX *ctx, const char *text)
+{
+    LineList lines = {0};
+    char *copy = text_copy(ctx, text);
+    char *out = copy;
+    *LIST_ADD(ctx, &lines) = copy;
+    for (const char *at = text; *at; at++) {
+        if (*at == '\r' || *at == '\n') {
+            at += at[0] == '\r' && at[1] == '\n';
+            *out++ = '\0';
+            *LIST_ADD(ctx, &lines) = out;
+        } else if (at[0] == NO_BREAK_SPACE[0] && at[1] == NO_BREAK_SPACE[1]) {
+            *out++ = ' ';
+            at++;
+        } else {
+            *out++ = *at;
+        }
+    }
+    *out = '\0';
+    return lines;
+}
+
+static size_t length_without_blanks(const char *line)
+{
+    size_t length = strlen(line);
+    while (length > 0 && (line[length - 1] == ' ' || line[length - 1] == '\t'))
+        length--;
+    return length;
+}
+
+/* Where the line ends in one of the marks, or NULL. */
+static char *closing_mark(char *line, const char *const *marks)
+{
+    size_t length = length_without_blanks(line);
+    for (; *marks; marks++)
+        if (length >= strlen(*marks) && text_starts_with(line + length - strlen(*marks), *marks))
+            return line + length - strlen(*marks);
+    return NULL;
+}
+
+static void cut_at(char *line, char *mark)
+{
+    if (!mark)
+        return;
+    *mark = '\0';
+    line[length_without_blanks(line)] = '\0';
+}
+
+static char *after_left_border(char *line)
+{
+    char *start = line + strspn(line, " \t");
+    /* psql's expanded display repeats the column's name. */
+    if (text_starts_with(start, "QUERY PLAN "))
+        start += strlen("QUERY PLAN ");
+    for (const char *const *border = borders; *border; border++)
+        if (text_starts_with(start, *border) && start[strlen(*border)] != '|')
+            return start + strlen(*border);
+    return line;
+}
+
+static void undouble(char *text, char quote)
+{
+    char *out = text;
+    for (const char *at = text; *at; at++) {
+        at += at[0] == quote && at[1] == quote;
+        *out++ = *at;
+    }
+    *out = '\0';
+}
+
+/* pgAdmin quotes each line, and CSV those that need it. A selection often misses the first quote. */
+static char *without_quotes(char *line)
+{
+    size_t length = length_without_blanks(line);
+    char quote = length >= 2 ? line[length - 1] : '\0';
+    size_t count = 0;
+    for (size_t i = 0; i < length; i++)
+        count += line[i] == quote;
+    bool is_opened = line[0] == quote && (quote == '"' || quote == '\'');
+    if (!is_opened && !(quote == '"' && count % 2 == 1))
+        return line;
+    line[length - 1] = '\0';
+    if (is_opened && quote == '"')
+        undouble(line + 1, quote);
+    return line + is_opened;
+}
+
+static void remove_borders(LineList *lines)
+{
+    /* A line that a terminal wrapped may end in half of the || operator, so a right border must show on most. */
+    size_t bordered = 0;
+    size_t filled = 0;
+    FOR_EACH (line, lines) {
+        bordered += closing_mark(*line, borders) != NULL;
+        filled += **line != '\0';
+    }
+    FOR_EACH (line, lines) {
+        char *inner = after_left_border(*line);
+        if (inner != *line || bordered * 4 >= filled)
+            cut_at(inner, closing_mark(inner, borders));
+        *line = inner;
+    }
+}
+
+/* The line on which the JSON begins: the last to open with a brace before the first node. */
+static size_t find_json(const LineList *lines)
+{
+    size_t start = lines->count;
+    for (size_t i = 0; i < lines->count; i++) {
+        const char *line = lines->items[i] + strspn(lines->items[i], " \t\"'");
+        if (*line == '{')
+            start = i;
+        const char *key = strstr(lines->items[i], "\"Node Type\"");
+        if (key && (start < lines->count || memchr(lines->items[i], '{', (size_t)(key - lines->items[i]))))
+            return MIN(start, i);
+    }
+    return lines->count;
+}
+
+/* The bracket that closes the one at `text`, or else the end of the text. */
+static const char *json_end(const char *text)
+{
+    size_t depth = 0;
+    bool in_string = false;
+    for (const char *at = text; *at; at++) {
+        if (in_string && *at == '\\' && at[1])
+            at++;
+        else if (*at == '"')
+            in_string = !in_string;
+        else if (!in_string && (*at == '{' || *at == '['))
+            depth++;
+        else if (!in_string && (*at == '}' || *at == ']') && --depth == 0)
+            return at + 1;
+    }
+    return text + strlen(text);
+}
+
+static Error *read_json_lines(const TALLOC_CTX *ctx, const LineList *lines, size_t first, Plan **plan, bool *has_more)
+{
+    Buffer joined = buffer_new(ctx);
+    for (size_t i = first; i < lines->count; i++) {
+        cut_at(lines->items[i], closing_mark(lines->items[i], line_break_marks));
+        buffer_format(&joined, "%s\n", lines->items[i]);
+    }
+    char *text = strchr(buffer_text(&joined), '{');
+    if (strstr(text, "\"\"Node Type\"\""))
+        undouble(text, '"');
+    const char *end = json_end(text);
+    *has_more = strstr(end, "\"Plan\"") != NULL;
+    return plan_from_json(ctx, text, (size_t)(end - text), plan);
+}
+
+/* Drivers print the result as rows: [{"QUERY PLAN": ...}, ...]. */
+static const char *from_driver_rows(const TALLOC_CTX *ctx, const char *text)
+{
+    json_t *rows;
+    if (!strstr(text, "\"QUERY PLAN\":") || json_read(ctx, text, strlen(text), &rows))
+        return text;
+    Buffer out = buffer_new(ctx);
+    for (size_t i = 0; i < MAX(json_array_size(rows), 1); i++) {
+        const json_t *value = json_object_get(json_is_array(rows) ? json_array_get(rows, i) : rows, "QUERY PLAN");
+        const char *line = json_is_string(value) ? json_string_value(value) : plan_json_text(ctx, value);
+        buffer_format(&out, "%s\n", line ? line : "");
+    }
+    return buffer_text(&out);
+}
+
+static Error *read_any(const TALLOC_CTX *ctx, const char *text, Plan **plan, bool *has_more)
+{
+    LogScanner scanner = log_scanner_new(ctx);
+    LogEntry entry;
+    size_t length = strlen(text);
+    size_t offset = 0;
+    bool has_later_entry = false;
+    if (log_next_entry(&scanner, text, length, true, &offset, &entry) && strstr(entry.message, "Query Text")) {
+        const char *message = text_copy(ctx, entry.message);
+        has_later_entry = log_next_entry(&scanner, text, length, true, &offset, &entry);
+        text = message;
+    }
+    LineList lines = split_lines(ctx, from_driver_rows(ctx, text));
+    remove_borders(&lines);
+    size_t json = find_json(&lines);
+    if (json == lines.count && *text == '{' && !strstr(text, "(cost="))
+        return plan_from_json(ctx, text, strlen(text), plan);
+    if (json < lines.count) {
+        TRY(read_json_lines(ctx, &lines, json, plan, has_more));
+    } else {
+        FOR_EACH (line, &lines)
+            *line = without_quotes(*line);
+        json_t *document;
+        TRY(text_plan_read(ctx, &lines, &document, has_more));
+        TRY(plan_from_document(ctx, document, plan));
+    }
+    *has_more |= has_later_entry;
+    return NULL;
+}
+
+Error *plan_read(const TALLOC_CTX *ctx, const char *text, Plan **plan, bool *has_more)
+{
+    TALLOC_CTX *scratch = memory_context(ctx);
+    bool more = false;
+    TRY(read_any(scratch, utf8_skip_bom(text), plan, &more));
+    talloc_steal(ctx, *plan);
+    talloc_free(scratch);
+    if (has_more)
+        *has_more = more;
+    return NULL;
+}

@@ -1,0 +1,1 @@
+SELECT :"schema".pgsounder_trace()

@@ -1,0 +1,196 @@
+/* explain_query: what is wrong with the plan of a statement, or with a pasted plan. */
+
+#include "analysis/plan/describe.h"
+#include "analysis/plan/pasted.h"
+#include "base/text.h"
+#include "catalog/hypopg.h"
+#include "catalog/plan_tables.h"
+#include "catalog/workload.h"
+#include "sql/repair_read.h"
+#include "tools/performance/measuring.h"
+#include "tools/planning.h"
+#include "tools/replica.h"
+
+enum { NODES_SHOWN = 5, MAX_STATEMENT_BYTES = 400 };
+
+/* JSON gets EXPLAIN's own document where it fits the reply; a table is shorter and pages. */
+static void add_whole_plan(Call *call, const Plan *plan)
+{
+    const char *document = call->print.format == FORMAT_JSON ? plan_json_text(call, plan->keys) : NULL;
+    if (document && strlen(document) <= call->print.max_bytes / 2)
+        report_fact(call->report, "plan", cell_json(document));
+    else
+        plan_add_outline(call->report, plan, true);
+}
+
+static void describe(Call *call, const PlanReview *review)
+{
+    Report *report = call->report;
+    const Plan *plan = review->plan;
+    report_fact(report, "mode",
+                cell_text(plan->is_analyzed    ? "analyzed"
+                          : review->is_generic ? "generic"
+                                               : "estimated"));
+    report_fact(report, "total_cost", cell_real(call, plan->total_cost, 2));
+    report_fact(report, "planning_ms", cell_real(call, plan->planning_ms, 3));
+    report_fact(report, "execution_ms", cell_real(call, plan->execution_ms, 3));
+    report_fact(report, "node_count", cell_integer(call, (int64_t)plan->count));
+    if (arg_flag(call, "raw"))
+        add_whole_plan(call, plan);
+    plan_add_costliest(report_table(report, "nodes", NODE_COLUMNS), plan, NODES_SHOWN, cell_null());
+    plan_add_tree(report, plan);
+    plan_review(report, review);
+}
+
+static Error *explain_pasted(Call *call, const char *text)
+{
+    if (arg_list(call, "indexes").count > 0 || arg_list(call, "params").count > 0)
+        return error_new(call, ERROR_USAGE,
+                         "indexes and params need sql or queryid: a pasted plan is not planned again.");
+    Plan *plan;
+    bool has_more;
+    TRY(plan_read(call, text, &plan, &has_more));
+    if (has_more)
+        report_note(call->report, "The text holds more than one plan; this is the first.");
+    if (!plan->is_analyzed)
+        report_note(call->report, "Estimates only; a plan from EXPLAIN (ANALYZE, BUFFERS) shows much more.");
+    describe(call, &(PlanReview){.plan = plan});
+    return NULL;
+}
+
+static bool uses_index(const Plan *plan, const char *name)
+{
+    FOR_EACH_NODE (node, plan)
+        if (text_equal(node->index, name))
+            return true;
+    return false;
+}
+
+static Error *pretend_indexes(Call *call, Planned *statement, TextList indexes)
+{
+    Hypopg hypopg;
+    TRY(catalog_hypopg(call, call->db, &hypopg));
+    if (!hypopg.schema)
+        return error_hint(error_new(call, ERROR_FAILED, "indexes needs the hypopg extension."),
+                          "%s CREATE EXTENSION hypopg; and let this role use its schema. suggest_indexes estimates "
+                          "without it.",
+                          hypopg.is_available ? "Run" : "Install its package, run");
+    Batch *batch = batch_new(call, call->db);
+    hypopg_begin(batch, &hypopg);
+    Step **created = NEW_ARRAY(call, Step *, indexes.count);
+    for (size_t i = 0; i < indexes.count; i++)
+        created[i] = hypopg_create(batch, &hypopg, indexes.items[i]);
+    const Step *planned = planning_add(batch, statement, true);
+    TRY(batch_run(batch));
+
+    report_fact(call->report, "cost_without_indexes", cell_real(call, statement->plan->total_cost, 2));
+    TRY(planning_result(call, planned, &statement->plan));
+    for (size_t i = 0; i < indexes.count; i++) {
+        const char *name = NULL;
+        TRY(hypopg_created(call, created[i], &name));
+        report_note(call->report, "Hypothetical index %zu, %s, is %s.", i + 1, name,
+                    uses_index(statement->plan, name) ? "used" : "not used");
+    }
+    return NULL;
+}
+
+static Error *measure(Call *call, Planned *statement)
+{
+    Batch *batch = batch_new(call, call->db);
+    Measurement measurement = measuring_add(call, batch, statement->sql, statement->params);
+    TRY(batch_run(batch));
+    Plan *plan;
+    TRY(measuring_result(call, &measurement, &plan));
+    if (plan)
+        statement->plan = plan;
+    else
+        report_note(call->report, "It timed out after %s (analyze_timeout), so this is the estimated plan.",
+                    text_duration(call, (double)measurement.timeout_ms));
+    return NULL;
+}
+
+/* Statistics come from the primary, so this goes before a replica is chosen. */
+static Error *read_text(Call *call, const char **text)
+{
+    *text = arg_text(call, "sql");
+    if (*text)
+        return NULL;
+    RecordedStatement recorded;
+    TRY(catalog_statement_by_id(call, call->db, arg_text(call, "queryid"), &recorded));
+    *text = recorded.query;
+    report_fact(call->report, "query", cell_clipped(*text, MAX_STATEMENT_BYTES));
+    return NULL;
+}
+
+static Error *explain_statement(Call *call)
+{
+    TextList indexes = arg_list(call, "indexes");
+    bool executes = arg_flag(call, "analyze") && indexes.count == 0;
+    Planned statement = {.params = arg_list(call, "params"), .refuses_writes = arg_flag(call, "analyze")};
+    TRY(call_choose_database(call));
+    TRY(read_text(call, &statement.text));
+    if (executes)
+        call_prefer_replica(call);
+    TRY(planning_run(call, call->db, &statement, 1));
+    TRY(statement.error);
+    const char *caveats = planning_caveats(call, &statement);
+    if (caveats)
+        report_note(call->report, "%s", caveats);
+
+    if (arg_flag(call, "analyze") && !(executes = executes && !statement.is_generic))
+        report_note(call->report, "Not run: %s.",
+                    indexes.count ? "hypothetical indexes can only be planned"
+                                  : "analyze needs params, a value for each $n");
+    if (indexes.count > 0)
+        TRY(pretend_indexes(call, &statement, indexes));
+    MeasuringConsent consent =
+        executes ? measuring_ask(call, statement.sql, statement.plan->total_cost) : MEASURING_DECLINED;
+    if (consent == MEASURING_PENDING)
+        return NULL;
+    if (consent == MEASURING_ALLOWED)
+        TRY(measure(call, &statement));
+
+    PlanTableList tables;
+    TRY(catalog_plan_tables(call, call->db, (const Plan *[]){statement.plan}, 1, &tables));
+    describe(call, &(PlanReview){statement.plan, &tables, statement.is_generic});
+    return NULL;
+}
+
+/* On the command line the first argument is sql, and people give it a saved plan. */
+static bool is_plan(Call *call, const char *text)
+{
+    const GuardedSql *sql;
+    ReadForm read;
+    if (!strstr(text, "(cost=") && !strstr(text, "Node Type") && !strstr(text, "(actual "))
+        return false;
+    return sql_as_read(call, text, &read) || guard_check(call, read.text, &sql);
+}
+
+static Error *run(Call *call, Report *report)
+{
+    (void)report;
+    if (arg_is_set(call, "sql") + arg_is_set(call, "queryid") + arg_is_set(call, "plan") != 1)
+        return error_new(call, ERROR_USAGE, "Give exactly one of sql, queryid and plan.");
+    if (arg_is_set(call, "plan"))
+        return explain_pasted(call, arg_text(call, "plan"));
+    if (arg_is_set(call, "sql") && is_plan(call, arg_text(call, "sql")))
+        return explain_pasted(call, arg_text(call, "sql"));
+    return explain_statement(call);
+}
+
+const Tool tool_explain_query = {
+    .name = "explain_query",
+    .group = TOOLS_PERFORMANCE,
+    .description = "Why a statement is slow: findings and costliest plan nodes. Give sql ($1 allowed), a queryid or a "
+                   "pasted plan.",
+    .args = (const Arg[]){{"sql", ARG_SQL},
+                          {"queryid", ARG_TEXT},
+                          {"plan", ARG_TEXT, "EXPLAIN output, text or JSON"},
+                          {"analyze", ARG_BOOL, "Run it, for real times"},
+                          {"params", ARG_VALUES},
+                          {"indexes", ARG_SQL_LIST, "CREATE INDEX statements to pretend"},
+                          {"raw", ARG_BOOL, "Add the whole plan"},
+                          {0}},
+    .database_use = USES_ANY_DATABASE,
+    .run = run,
+};
