@@ -41,7 +41,7 @@ const Db *profiler_db(const TALLOC_CTX *ctx, const Profiler *profiler, double sh
 
 /* `names` are as a person typed them; none means every column that the role may read. */
 Error *subject_open(const TALLOC_CTX *ctx, Profiler *profiler, const Relation *relation, const TextList *names,
-                    Subject **subject);
+                    Subject **result);
 /* Profiles as many of the remaining columns as fit in memory, into `scan`. If time runs out after some rows, that is no
  * error, but sets `was_cut_short`. */
 Error *subject_read(Subject *subject, const Db *db);

@@ -52,7 +52,8 @@ async function assertEveryCountMatches(source, client) {
     const columns = records(report, "columns");
     const counts = columns.map(({ column }) => `count(*) - count("${column}"), count(DISTINCT "${column}"::text)`);
     const { rows } = await session.query({ text: `SELECT ${["count(*)", ...counts]} FROM ${table}`, rowMode: "array" });
-    assert.deepEqual([report.facts.rows, ...columns.flatMap((row) => [row.nulls, row.distinct])], rows[0].map(Number), table);
+    const reported = [report.facts.rows, ...columns.flatMap((row) => [row.nulls, row.distinct])];
+    assert.deepEqual(reported, rows[0].map(Number), table);
     assert.equal(columns.length, (await session.query(`TABLE ${table} LIMIT 0`)).fields.length, table);
     assert.equal(report.facts.sampled, false);
   }

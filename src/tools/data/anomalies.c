@@ -27,6 +27,11 @@ static const char *some_of(const TALLOC_CTX *ctx, TextList names)
     return text_format(ctx, "%s%s", text_join(ctx, &names, "; "), more ? text_format(ctx, " and %zu more", more) : "");
 }
 
+static bool ends_the_call(const Error *error)
+{
+    return error && (error->kind == ERROR_CANCELLED || error->kind == ERROR_CONNECTION);
+}
+
 static int by_referring_table(const void *a, const void *b)
 {
     const Relationship *first = a;
@@ -128,7 +133,7 @@ static Error *confirm(Search *search, Checks *checks)
 {
     int64_t rows = 0;
     Error *error = catalog_count_checks(profiler_db(checks, &search->profiler, 1), checks, &rows);
-    if (error && error->kind != ERROR_TIMEOUT && error->kind != ERROR_SQL)
+    if (ends_the_call(error))
         return error;
     checks_report(checks, rows, search->report);
     TextList open = {0};
@@ -138,7 +143,8 @@ static Error *confirm(Search *search, Checks *checks)
     if (error && open.count)
         report_note(search->report, "Not checked, since %s: %s.",
                     error->kind == ERROR_TIMEOUT ? "time ran out"
-                                                 : text_format(checks, "the query failed (%s)", error->sqlstate),
+                                                 : text_format(checks, "a query failed (%s)",
+                                                               error->sqlstate ? error->sqlstate : error->message),
                     some_of(checks, open));
     return NULL;
 }
@@ -191,7 +197,7 @@ static Error *examine_all(Call *call, Search *search)
         Error *error = late.count ? NULL : examine(ctx, search, *table, &is_sample);
         if (late.count || (error && error->kind == ERROR_TIMEOUT))
             *LIST_ADD(call, &late) = name;
-        else if (error && (error->kind == ERROR_CANCELLED || error->kind == ERROR_CONNECTION))
+        else if (ends_the_call(error))
             return error;
         else if (error)
             *LIST_ADD(call, &failed) = text_format(call, "%s (%s)", name, error->message);
