@@ -15,7 +15,7 @@ typedef struct {
 } IndexFill;
 
 typedef struct {
-    Schema schema; /* with indexes, constraints and definitions; `scans` include the replicas' */
+    Schema schema; /* with constraints, indexes and their predicates; `scans` include the replicas' */
     Counters counters;
     LIST(IndexFill) fills;
     OidList being_indexed; /* tables on which an index is being built */

@@ -4,7 +4,8 @@
 #include "catalog/schema.h"
 #include "statements.h"
 
-enum { SEQUENCES_AT_ONCE = 500 };
+/* Measuring a table opens a dozen files; past this many, the sizes of the last VACUUM or ANALYZE must do. */
+enum { MAX_MEASURED_TABLES = 1000, SEQUENCES_AT_ONCE = 500 };
 
 static Counters read_counters(Row row)
 {
@@ -77,14 +78,44 @@ Error *catalog_table_facts(const TALLOC_CTX *ctx, const Db *db, const Schema *sc
     return NULL;
 }
 
+Error *catalog_index_definitions(const TALLOC_CTX *ctx, const Db *db, const OidList *tables, Schema *schema)
+{
+    if (tables->count == 0)
+        return NULL;
+    Schema defined;
+    TRY(catalog_schema(ctx, db, &(SchemaRequest){.parts = SCHEMA_INDEXES | SCHEMA_DEFINITIONS, .oids = *tables}, &defined));
+    FOR_EACH (entry, &defined.relations) {
+        const Relation *table = schema_relation(schema, (*entry)->name.oid);
+        FOR_EACH (source, &(*entry)->indexes) {
+            Index *index = table ? relation_index(table, source->oid) : NULL;
+            if (index) {
+                index->definition = source->definition;
+                index->predicate = source->predicate;
+                index->keys = source->keys;
+            }
+        }
+    }
+    return NULL;
+}
+
+/* A predicate or an expression can be compared with another only as text. */
+static bool needs_definitions(const Relation *table)
+{
+    FOR_EACH (index, &table->indexes)
+        FOR_EACH (key, &index->keys)
+            if (!index->parent && (index->is_partial || !key->column))
+                return true;
+    return false;
+}
+
 Error *catalog_index_facts(const TALLOC_CTX *ctx, const Db *db, IndexFacts *facts)
 {
     Batch *batch = batch_new(ctx, db);
     const Step *counters = batch_add(batch, &statement_counters, NO_PARAMS);
     const Step *fills = batch_add(batch, &statement_index_fills, PARAMS(text_format(batch, "%d", LEAST_BLOAT_BYTES)));
     const Step *building = batch_add(batch, &statement_tables_being_indexed, NO_PARAMS);
-    SchemaRequest request = {.parts = SCHEMA_INDEXES | SCHEMA_CONSTRAINTS | SCHEMA_SIZES | SCHEMA_DEFINITIONS,
-                             .ignores_privileges = true};
+    SchemaRequest request = {.parts = SCHEMA_INDEXES | SCHEMA_CONSTRAINTS | SCHEMA_SIZES,
+                             .ignores_privileges = true, .max_measured = MAX_MEASURED_TABLES};
     const SchemaSteps *schema = catalog_schema_add(batch, db, &request);
     TRY(batch_run(batch));
 
@@ -97,7 +128,11 @@ Error *catalog_index_facts(const TALLOC_CTX *ctx, const Db *db, IndexFacts *fact
     }
     for (size_t i = 0; i < building->rows.count; i++)
         *LIST_ADD(ctx, &facts->being_indexed) = row_oid(rows_at(building->rows, i), "relation");
-    return NULL;
+    OidList undefined = {0};
+    FOR_EACH (table, &facts->schema.by_oid)
+        if (needs_definitions(*table))
+            *LIST_ADD(ctx, &undefined) = (*table)->name.oid;
+    return catalog_index_definitions(ctx, db, &undefined, &facts->schema);
 }
 
 Error *catalog_index_scans(const TALLOC_CTX *ctx, const Db *db, IndexScansList *scans)

@@ -10,6 +10,8 @@
 Error *catalog_table_facts(const TALLOC_CTX *ctx, const Db *db, const Schema *schema, TableFacts *facts);
 /* With this server's scans only. */
 Error *catalog_index_facts(const TALLOC_CTX *ctx, const Db *db, IndexFacts *facts);
+/* Adds the definitions of these tables' indexes, unless they are locked. */
+Error *catalog_index_definitions(const TALLOC_CTX *ctx, const Db *db, const OidList *tables, Schema *schema);
 /* The indexes that have been scanned on this server. */
 Error *catalog_index_scans(const TALLOC_CTX *ctx, const Db *db, IndexScansList *scans);
 Error *catalog_type_mismatches(const TALLOC_CTX *ctx, const Db *db, TypeMismatchList *mismatches);

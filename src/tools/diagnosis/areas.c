@@ -1,8 +1,10 @@
 /* The areas of a diagnosis that the catalog and the statistics views answer alone. */
 
+#include "analysis/health/harm.h"
 #include "analysis/health/merging.h"
 #include "base/text.h"
 #include "catalog/access.h"
+#include "catalog/functions.h"
 #include "catalog/health/server.h"
 #include "catalog/health/sessions.h"
 #include "catalog/health/tables.h"
@@ -118,6 +120,20 @@ static Error *diagnose_sequences(Diagnosis *diagnosis)
     return facts.locked > 0 ? error_new(call, ERROR_FAILED, "Locked sequences (%zu) were not read.", facts.locked) : NULL;
 }
 
+static Error *diagnose_functions(Diagnosis *diagnosis)
+{
+    Report *report = diagnosis->report;
+    Functions found;
+    TRY(catalog_volatile_functions(diagnosis->call, diagnosis->call->db, &found));
+    size_t first = report->findings.count;
+    FOR_EACH (function, &found.functions)
+        function_check_volatility(report, function, &found.volatile_names);
+    /* The rule weighs by milliseconds. That time is already some statement's, so here it only orders the functions. */
+    for (size_t i = first; i < report->findings.count; i++)
+        report->findings.items[i].weight = harm_of_size(report->findings.items[i].weight);
+    return NULL;
+}
+
 Error *diagnose_tables_and_schema(Diagnosis *diagnosis)
 {
     Call *call = diagnosis->call;
@@ -140,6 +156,8 @@ Error *diagnose_tables_and_schema(Diagnosis *diagnosis)
     TypeMismatchList mismatches;
     if (diagnosis_ran(diagnosis, "FOREIGN_KEY_TYPE_MISMATCH", catalog_type_mismatches(call, call->db, &mismatches)))
         check_key_types(&mismatches, report);
+    if (checklist_wants(&diagnosis->checks, "READ_ONLY_FUNCTION_VOLATILE"))
+        diagnosis_ran(diagnosis, "READ_ONLY_FUNCTION_VOLATILE", diagnose_functions(diagnosis));
     if (checklist_wants(&diagnosis->checks, "SEQUENCE_NEAR_LIMIT"))
         diagnosis_ran(diagnosis, "SEQUENCE_NEAR_LIMIT", diagnose_sequences(diagnosis));
     return NULL;

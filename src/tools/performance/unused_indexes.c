@@ -1,7 +1,23 @@
 /* unused_indexes: indexes that no query uses, and those that are duplicated, invalid or bloated. */
 
 #include "analysis/health/merging.h"
+#include "catalog/health/tables.h"
 #include "tools/diagnosis/index_usage.h"
+
+static Error *read_definitions(Call *call, IndexFacts *facts, const SpareIndexList *spare, size_t limit)
+{
+    OidList tables = {0};
+    FOR_EACH (entry, spare) {
+        if (!entry->is_unused || tables.count == limit)
+            continue;
+        *LIST_ADD(call, &tables) = entry->table->name.oid;
+        if (!entry->table->size_is_exact && !facts->schema.left_out)
+            report_note(call->report, "Sizes are as of the last VACUUM or ANALYZE.");
+        if (entry->table->is_locked)
+            report_note(call->report, "The definition of an index on a locked table shows its columns only.");
+    }
+    return catalog_index_definitions(call, call->db, &tables, &facts->schema);
+}
 
 static void add_unused(Report *report, const SpareIndexList *spare, size_t limit)
 {
@@ -28,6 +44,7 @@ static Error *run(Call *call, Report *report)
     IndexFacts facts;
     TRY(index_usage_read(call, &facts));
     SpareIndexList spare = indexes_spare(call, &facts);
+    TRY(read_definitions(call, &facts, &spare, arg_count(call, "limit")));
     check_spare_indexes(&facts, &spare, report);
     check_index_upkeep(&facts, report);
     findings_fold(report, arg_count(call, "limit"));
