@@ -71,8 +71,11 @@ static Confirmation confirm(void *context, const char *question)
         return CONFIRM_UNAVAILABLE;
     erase_progress(console);
     Buffer prompt = buffer_new(console);
-    terminal_add(&prompt, console->terminal, STYLE_BOLD, question);
-    fprintf(stderr, "%s [y/N] ", buffer_text(&prompt));
+    TextList lines = text_split(console, question, '\n');
+    FOR_EACH (line, &lines)
+        terminal_add_wrapped(&prompt, console->terminal, 0, *line);
+    terminal_add(&prompt, console->terminal, STYLE_BOLD, "Go on? [y/N] ");
+    fputs(buffer_text(&prompt), stderr);
     char typed[64];
     const char *answer = fgets(typed, sizeof typed, keyboard) ? text_lower(console, text_trim(console, typed)) : "";
     fclose(keyboard);

@@ -160,3 +160,12 @@ test("a terminal is shown progress", onLinux, () => {
   assert.ok(onTerminal(args).stdout.includes("\r\x1b[K"));
   assert.equal(cli(args, { env }).stderr, "");
 });
+
+test("a terminal is asked before a costly statement is measured", onLinux, () => {
+  const args = ["explain-query", "select * from orders", "--analyze"];
+  const answered = (input) => onTerminal(args, { input, more: { PGSOUNDER_CONFIRM_COST: "0.01", NO_COLOR: "1" } }).stdout;
+  assert.match(answered("y\n"), /\[y\/N\][^]*mode: analyzed/);
+  const declined = answered("\n");
+  assert.match(declined, /\[y\/N\]/);
+  assert.doesNotMatch(declined, /mode: analyzed/);
+});

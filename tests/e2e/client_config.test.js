@@ -25,7 +25,8 @@ function fromJson(text, reference, env) {
   const entry = (config.servers ?? config.mcpServers).pgsounder;
   const variableOf = (name) =>
     config.inputs?.find(({ id, password }) => id === name && password).description.split(" ")[0] ?? name;
-  return { ...entry, env: mapValues(entry.env, (value) => value.replace(reference, (_, name) => env[variableOf(name)])) };
+  const fill = (value) => value.replace(reference, (_, name) => env[variableOf(name)]);
+  return { ...entry, env: mapValues(entry.env, fill) };
 }
 
 const readers = {
