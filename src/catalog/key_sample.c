@@ -8,15 +8,23 @@
 
 enum {
     SAMPLED_ROWS = 15000,
-    SAMPLED_GIN_BYTES = 150000, /* each few bytes of a value make a key */
+    SAMPLED_GIN_BYTES = 600000,
+    SAMPLED_TRIGRAM_BYTES = 60000, /* each byte makes a key */
     /* Sampling rows reads every page; sampling pages does not, but sees too few values where like rows lie together. */
     MAX_PAGES_READ = 16384,
     MAX_PAGES_SAMPLED = 2000,
+    TOAST_POINTER_BYTES = 18,
+    TOASTED_VALUE_BYTES = 200, /* far less than it is, as 18 may also be the true width */
 };
+
+static bool has_trigrams(const ShapeKey *key)
+{
+    return key->operator_class && text_ends_with(key->operator_class, "gin_trgm_ops");
+}
 
 static const char *gin_keys(const ShapeKey *key)
 {
-    if (key->operator_class && text_ends_with(key->operator_class, "gin_trgm_ops"))
+    if (has_trigrams(key))
         return "(SELECT hashtext(substr(lower(value), place, 3)) FROM generate_series(0, length(value)) place) k(key)";
     if (key->column->type == COLUMN_TSVECTOR || strstr(key->sql, "to_tsvector("))
         return "unnest(tsvector_to_array(value)) key";
@@ -31,10 +39,19 @@ static const char *gin_keys(const ShapeKey *key)
            "WHERE jsonb_typeof(part) = 'object') k(key)";
 }
 
+/* Of a value that is stored out of line, pg_stats has the width of the pointer. */
+static double gin_value_width(const ShapeKey *key)
+{
+    return key->column->width == TOAST_POINTER_BYTES ? TOASTED_VALUE_BYTES : key->column->width;
+}
+
 static const char *sampled_source(const TALLOC_CTX *ctx, const IndexShape *shape, double *fraction)
 {
     const IndexedTable *table = shape->table;
-    double rows = shape->method == METHOD_GIN ? SAMPLED_GIN_BYTES / shape->keys.items[0].column->width : SAMPLED_ROWS;
+    const ShapeKey *key = shape->keys.items;
+    double rows = SAMPLED_ROWS;
+    if (shape->method == METHOD_GIN)
+        rows = MIN(rows, (has_trigrams(key) ? SAMPLED_TRIGRAM_BYTES : SAMPLED_GIN_BYTES) / gin_value_width(key));
     bool by_page = table->pages > MAX_PAGES_READ;
     *fraction = MIN(rows / MAX(table->rows * shape->row_fraction, 1), by_page ? MAX_PAGES_SAMPLED / table->pages : 1);
     return text_format(ctx, "%s TABLESAMPLE %s (%.9f) REPEATABLE (1)%s%s", table->name.qualified,
@@ -78,13 +95,12 @@ Error *catalog_key_samples(const TALLOC_CTX *ctx, const Db *db, const IndexShape
         steps[i]->is_optional = true;
     }
     TRY(batch_run(batch));
-    for (size_t i = 0; i < count; i++) {
-        if (!steps[i] || steps[i]->error || row_integer(rows_at(steps[i]->rows, 0), "distinct") == 0)
-            continue;
-        Row row = rows_at(steps[i]->rows, 0);
-        samples[i] = (KeySample){samples[i].fraction, row_real(row, "entries"), row_real(row, "distinct"),
-                                 row_real(row, "seen_once"), row_real(row, "width")};
-    }
+    for (size_t i = 0; i < count; i++)
+        for (size_t at = 0; steps[i] && !steps[i]->error && at < steps[i]->rows.count; at++) {
+            Row row = rows_at(steps[i]->rows, at);
+            *LIST_ADD(ctx, &samples[i].frequencies) =
+                (KeyFrequency){row_real(row, "times"), row_real(row, "keys"), row_real(row, "width")};
+        }
     talloc_free(batch);
     return NULL;
 }

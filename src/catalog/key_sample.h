@@ -4,6 +4,6 @@
 #include "analysis/index/size.h"
 #include "db/db.h"
 
-/* One round trip. A sample that could not be taken has no entries. */
+/* One round trip. A sample that could not be taken has no frequencies. */
 Error *catalog_key_samples(const TALLOC_CTX *ctx, const Db *db, const IndexShape *const *shapes, size_t count,
                            KeySample *samples);

@@ -14,6 +14,8 @@ static const double CALL_TIME = 0.8;
 /* An index must take this share off some statement. With a budget, the caller has offered the room. */
 static const double MIN_SAVING = 0.1;
 static const double MIN_SAVING_IN_BUDGET = 0.03;
+/* A few pages: less than this is lost in the round trip. */
+static const double MIN_SAVED_COST = 25;
 
 static void set_deadlines(Advisor *advisor)
 {
@@ -31,6 +33,7 @@ static void set_deadlines(Advisor *advisor)
 static void make_candidates(Advisor *advisor, SearchStatement *statements)
 {
     advisor->candidates.environment = &advisor->environment;
+    advisor->candidates.is_short_of_room = advisor->request->budget_bytes > 0;
     for (CandidateTier tier = CANDIDATES_PLAIN; tier <= CANDIDATES_COVERING; tier++)
         for (size_t i = 0; i < advisor->cases.count; i++)
             candidates_add(advisor, &advisor->candidates, advisor->cases.items[i].reads, tier, &statements[i].own);
@@ -75,6 +78,7 @@ static Error *pose_problem(Advisor *advisor)
                                        .budget_bytes = request->budget_bytes > 0 ? request->budget_bytes : INFINITY,
                                        .max_indexes = MAX(request->max_indexes, 1),
                                        .min_saving = request->budget_bytes > 0 ? MIN_SAVING_IN_BUDGET : MIN_SAVING,
+                                       .min_saved_cost = MIN_SAVED_COST,
                                        .deadline = &advisor->exploring,
                                        .cost = advisor_cost,
                                        .measure = advisor_measure,

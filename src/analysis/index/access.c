@@ -40,7 +40,7 @@ static bool add_scan(Reads *reads, const PlanNode *scan, const ScannedRelation *
     bool is_new = !access;
     if (is_new) {
         access = *LIST_ADD(reads, &reads->accesses) = reads->of_node[top->id] = NEW(reads, Access);
-        *access = (Access){.table = relation->table, .alias = scan->alias, .node = top};
+        *access = (Access){.table = relation->table, .alias = scan->alias, .node = top, .kept_rows = top->planned_rows};
     }
     access->scan_count++;
     access->scanned_rows += relation->rows;
@@ -142,7 +142,7 @@ static void read_node(Reads *reads, const PlanNode *node)
         if (!node_text(node, condition_keys[i]))
             continue;
         Expression condition = expression_of(reads, node, node_text(node, condition_keys[i]));
-        expression_mark_needed(condition);
+        expression_mark_needed(condition, !node->relation);
         /* The Filter of an aggregate is HAVING. */
         if (node->relation || node_text(node, "Join Type"))
             conditions_read(condition);
@@ -150,7 +150,7 @@ static void read_node(Reads *reads, const PlanNode *node)
     TextList outputs = node_list(reads, node, "Output");
     if (output_is_needed(node, reads->of_node[node->id], outputs.count))
         FOR_EACH (output, &outputs)
-            expression_mark_needed(expression_of(reads, node, *output));
+            expression_mark_needed(expression_of(reads, node, *output), true);
     if (!node_is(node->parent, "Merge Append"))
         read_ordering(reads, node, "Sort Key");
     read_ordering(reads, node, "Group Key");
@@ -185,16 +185,22 @@ bool condition_is_restriction(const Condition *condition)
     return !condition->choice && !condition->is_join;
 }
 
+bool access_can_omit(const Access *access, const char *predicate, const TableColumn *column)
+{
+    FOR_EACH (passed, &access->passed_on)
+        if (*passed == column)
+            return false;
+    FOR_EACH (condition, &access->conditions)
+        if (condition->key.column == column && !condition->needs_key && text_equal(condition->predicate, predicate))
+            return true;
+    return false;
+}
+
 bool access_is_covered(const Access *access, const IndexShape *shape)
 {
-    FOR_EACH (column, &access->columns) {
-        bool is_implied = false;
-        FOR_EACH (condition, &access->conditions)
-            is_implied |= condition->key.column == *column && !condition->needs_key &&
-                          text_equal(condition->predicate, shape->predicate);
-        if (!is_implied && !shape_holds(shape, *column))
+    FOR_EACH (column, &access->columns)
+        if (!shape_holds(shape, *column) && !access_can_omit(access, shape->predicate, *column))
             return false;
-    }
     return shape->method == METHOD_BTREE && !access->needs_whole_row;
 }
 

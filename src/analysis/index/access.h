@@ -18,11 +18,12 @@ typedef enum {
 typedef struct {
     TestKind kind;
     ShapeKey key;
-    const char *symbol; /* the operator, as if the key stood on its left */
-    const char *value;  /* of a constant, without quotes */
-    size_t parameter;   /* the first $n on the other side */
-    bool is_offset;     /* that side is a time minus the parameter */
-    bool is_join;       /* the other side comes from another table */
+    const char *symbol;      /* the operator, as if the key stood on its left */
+    const char *value;       /* of a constant, without quotes */
+    size_t parameter;        /* the first $n on the other side */
+    bool is_offset;          /* that side is a time minus the parameter */
+    bool is_join;            /* the other side comes from another table */
+    const PlanNode *partner; /* the scan of that table, if known */
     const PlanNode *node;
     size_t choice; /* from 1, if it is in an arm of an OR; equal for all arms */
     size_t arm;
@@ -30,6 +31,7 @@ typedef struct {
 
     const char *predicate; /* of a partial index that would serve it; NULL if none should */
     double predicate_fraction;
+    bool is_narrow; /* its values are as common as the others, so the next call may well ask for another */
     bool needs_key; /* the predicate lets through more than the condition does */
 } Condition;
 
@@ -47,11 +49,13 @@ typedef struct {
     const PlanNode *node; /* the scan, or the Append of its partitions' scans */
     size_t scan_count;
     double scanned_rows; /* in the partitions that it reads */
+    double kept_rows;
     ConditionList conditions;
     size_t choice_count;
     size_t unread_conditions;
     LIST(Ordering) orderings;
-    TableColumnRefs columns; /* all that the statement needs of it */
+    TableColumnRefs columns;   /* all that the statement needs of it */
+    TableColumnRefs passed_on; /* those needed after its own conditions */
     bool needs_whole_row;
     const char *obstacle; /* why a condition can have no index */
 } Access;
@@ -73,6 +77,8 @@ bool condition_is_restriction(const Condition *condition);
 /* Whether a plan for the statement could use an index of this shape. */
 bool access_may_use(const Access *access, const IndexShape *shape);
 bool access_is_covered(const Access *access, const IndexShape *shape);
+/* Whether a partial index with this predicate can do without the column. */
+bool access_can_omit(const Access *access, const char *predicate, const TableColumn *column);
 /* The operator class that a B-tree needs for a TEST_PREFIX on this key, or NULL. */
 const char *key_pattern_class(const ShapeKey *key);
 bool key_serves(const IndexShape *shape, const ShapeKey *key, const Condition *condition);

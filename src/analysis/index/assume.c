@@ -18,6 +18,8 @@ enum {
 static const double RARE = 0.05;
 /* Of a range with no other evidence: the latest few days of a year's data. */
 static const double NARROW_RANGE = 0.01;
+/* Of a search for a hidden pattern or key: people search for something particular. */
+static const double USUAL_SEARCH = 0.001;
 /* Evidence this near the generic plan changes nothing. */
 static const double NOTABLE_FACTOR = 3;
 
@@ -150,16 +152,43 @@ static void assume_conditions(Assumer *assumer, const Access *access, TestKind k
     }
 }
 
-static void assume_limits(Assumer *assumer, double rows_per_call)
+static bool has_word(const Tokens *text, const char *word)
+{
+    FOR_EACH (token, text)
+        if (token_is(token, word))
+            return true;
+    return false;
+}
+
+static bool is_hidden_search(const Condition *condition)
+{
+    return (condition->kind == TEST_SUBSTRING || condition->kind == TEST_CONTAINS) && condition->parameter &&
+           !condition->is_join;
+}
+
+/* The planner expects a LIMIT to end the scan soon, but a search that finds less reads the whole table. */
+static bool falls_short_of_limit(const Assumer *assumer, const Reads *reads, double rows_per_call)
+{
+    bool is_search = false;
+    FOR_EACH (access, &reads->accesses)
+        FOR_EACH (condition, &(*access)->conditions)
+            is_search |= is_hidden_search(condition);
+    if (is_search)
+        return !(rows_per_call >= USUAL_LIMIT / 2.0);
+    return rows_per_call < 0.9 && !has_word(assumer->text, "order");
+}
+
+static void assume_limits(Assumer *assumer, double rows_per_call, bool falls_short)
 {
     FOR_EACH (token, assumer->text) {
         size_t parameter = token_parameter(token + 1);
         if (!parameter || !TOKEN_IS_ANY(token, "limit", "first", "next") || binding_of(assumer, parameter))
             continue;
         double rows = token->depth == 0 && !isnan(rows_per_call) ? MAX(ceil(rows_per_call), 1) : USUAL_LIMIT;
+        bool is_idle = token->depth == 0 && falls_short;
         *LIST_ADD(assumer->ctx, &assumer->bindings) =
-            (Binding){parameter, text_format(assumer->ctx, "%.0f", rows), true};
-        add_phrase(assumer, text_format(assumer->ctx, "LIMIT %.0f", rows));
+            (Binding){parameter, is_idle ? "(NULL)" : text_format(assumer->ctx, "%.0f", rows), true};
+        add_phrase(assumer, is_idle ? "the LIMIT is not reached" : text_format(assumer->ctx, "LIMIT %.0f", rows));
     }
 }
 
@@ -180,28 +209,32 @@ static const char *bound_text(const Assumer *assumer, bool only_likely)
 }
 
 /* Only then do the rows returned tell how many the conditions keep. */
-static bool returns_what_it_finds(const Plan *plan)
+static bool returns_what_it_finds(const Plan *plan, bool falls_short)
 {
-    static const char *const shrinking[] = {"Aggregate", "Group", "Unique", "Limit", "SetOp", NULL};
+    static const char *const shrinking[] = {"Aggregate", "Group", "Unique", "SetOp", NULL};
     FOR_EACH_NODE (node, plan)
-        if (text_is_one_of(node->type, shrinking) || node->role > ROLE_INNER)
+        if (text_is_one_of(node->type, shrinking) || node->role > ROLE_INNER ||
+            (node_is(node, "Limit") && (node->parent || !falls_short)))
             return false;
     return true;
 }
 
 Assumptions assume_constants(const TALLOC_CTX *ctx, const Tokens *text, const Reads *reads, double rows_per_call)
 {
-    Assumer assumer = {ctx, text, NAN};
-    if (returns_what_it_finds(reads->plan))
-        assumer.surprise = rows_per_call / MAX(reads->plan->nodes->planned_rows, 1);
+    Assumer assumer = {ctx, text, .result.rows_found = NAN};
+    bool falls_short = falls_short_of_limit(&assumer, reads, rows_per_call);
+    if (returns_what_it_finds(reads->plan, falls_short))
+        assumer.result.rows_found = rows_per_call;
+    const PlanNode *root = reads->plan->nodes + node_is(reads->plan->nodes, "Limit");
+    assumer.surprise = assumer.result.rows_found / MAX(root->planned_rows, 1);
     /* The planner never expects less than one row. */
-    if (reads->plan->nodes->planned_rows <= 1 && assumer.surprise < 1)
+    if (root->planned_rows <= 1 && assumer.surprise < 1)
         assumer.surprise = 1;
     static const TestKind kinds[] = {TEST_EQUAL, TEST_RANGE, TEST_SUBSTRING};
     for (size_t i = 0; i < COUNT_OF(kinds); i++)
         FOR_EACH (access, &reads->accesses)
             assume_conditions(&assumer, *access, kinds[i]);
-    assume_limits(&assumer, rows_per_call);
+    assume_limits(&assumer, rows_per_call, falls_short);
     assumer.result.likely = bound_text(&assumer, true);
     assumer.result.possible = bound_text(&assumer, false);
     return assumer.result;
@@ -223,13 +256,24 @@ static void exclude_common_values(Reads *reads, Condition *condition)
                                                : text_format(reads, "%s NOT IN (%s)", condition->key.sql, values);
     condition->predicate_fraction = MAX(rest, condition->selectivity);
     condition->needs_key = true;
+    condition->is_narrow = false;
 }
 
-void assume_any_rare_value(Reads *reads, const Assumptions *assumptions)
+void assume_adjust(Reads *reads, const Assumptions *assumptions)
 {
-    FOR_EACH (access, &reads->accesses)
-        FOR_EACH (condition, &(*access)->conditions)
+    FOR_EACH (entry, &reads->accesses) {
+        Access *access = *entry;
+        FOR_EACH (condition, &access->conditions) {
             FOR_EACH (column, &assumptions->skewed)
                 if (condition->key.column == *column && condition->kind == TEST_EQUAL && condition->value)
                     exclude_common_values(reads, condition);
+            if (!is_hidden_search(condition) || !(condition->selectivity > 0))
+                continue;
+            bool is_known = !isnan(assumptions->rows_found) && reads->accesses.count == 1 && !condition->choice;
+            double found = is_known ? MIN(condition->selectivity * assumptions->rows_found / access->kept_rows, 1)
+                                    : MIN(condition->selectivity, USUAL_SEARCH);
+            access->kept_rows = MAX(access->kept_rows * found / condition->selectivity, 1);
+            condition->selectivity = MAX(found, 1 / access->table->rows);
+        }
+    }
 }

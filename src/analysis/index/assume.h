@@ -10,9 +10,11 @@ typedef struct {
     const char *possible; /* with selective values as well, for which there is no evidence either way; or NULL */
     TextList phrases;     /* what was assumed, for the reader */
     TableColumnRefs skewed;
+    double rows_found; /* by its conditions, where its rows per call show that; otherwise NAN */
 } Assumptions;
 
 /* `reads` is of the generic plan for `text`. `rows_per_call` is NAN if unknown. */
 Assumptions assume_constants(const TALLOC_CTX *ctx, const Tokens *text, const Reads *reads, double rows_per_call);
-/* For the plan with those values: a partial index must hold every rare value, not only the one that was assumed. */
-void assume_any_rare_value(Reads *reads, const Assumptions *assumptions);
+/* Corrects what the plan with those values shows: a partial index must hold every rare value, not only the one that was
+ * assumed, and a search for a hidden pattern or key finds few rows. */
+void assume_adjust(Reads *reads, const Assumptions *assumptions);

@@ -108,10 +108,8 @@ static ShapeKeyList with_key(const TALLOC_CTX *ctx, ShapeKeyList keys, ShapeKey 
 
 static void offer_covering(const Generator *generator, IndexShape shape)
 {
-    const Condition *partial = generator->partial;
     FOR_EACH (column, &generator->access->columns)
-        if (!(partial && !partial->needs_key && partial->key.column == *column) &&
-            !carry(generator->ctx, &shape, *column))
+        if (!access_can_omit(generator->access, shape.predicate, *column) && !carry(generator->ctx, &shape, *column))
             return;
     if (generator->access->needs_whole_row || shape.included.count == 0)
         return;
@@ -165,10 +163,12 @@ static ShapeKeyList with_equalities(const Generator *generator, ShapeKeyList key
     return keys;
 }
 
-/* A B-tree is read in either direction, so its first ordered key need never descend. */
+/* A B-tree is read in either direction, so an order that only descends needs no DESC. */
 static ShapeKeyList with_order(const Generator *generator, ShapeKeyList keys, const Ordering *ordering)
 {
-    bool backwards = ordering->keys.items[0].is_descending;
+    bool backwards = true;
+    FOR_EACH (wanted, &ordering->keys)
+        backwards &= wanted->is_descending && wanted->nulls_first;
     FOR_EACH (wanted, &ordering->keys) {
         ShapeKey key = *wanted;
         key.is_descending ^= backwards;
@@ -296,7 +296,7 @@ void candidates_add(const TALLOC_CTX *ctx, Candidates *candidates, const Reads *
         FOR_EACH (condition, &(*access)->conditions) {
             if (tier == CANDIDATES_PLAIN)
                 offer_other_methods(&generator, condition);
-            if (condition->predicate)
+            if (condition->predicate && (!condition->is_narrow || candidates->is_short_of_room))
                 offer_btrees((Generator){ctx, candidates, *access, tier, own, condition});
         }
     }

@@ -7,6 +7,7 @@
 typedef struct {
     LIST(IndexShape) shapes; /* at most MAX_CANDIDATES; sizes are first guesses, within index_size_range() */
     const IndexEnvironment *environment;
+    bool is_short_of_room; /* which justifies a partial index for the very values that a statement has */
 } Candidates;
 
 /* Below this, a scan of the whole table costs about as much as a visit to an index. */

@@ -175,7 +175,8 @@ static Effect effect_of(Model *model, const Choice *choice, const Bundle *change
             model->visited[*statement] = model->visit;
             double now = choice->costs[*statement], then = statement_cost(model, *statement, &other);
             effect.gain += problem->statements[*statement].weight * fabs(now - then);
-            effect.is_worthwhile |= fabs(now - then) > problem->min_saving * MAX(now, then);
+            effect.is_worthwhile |=
+                fabs(now - then) > MAX(problem->min_saving * MAX(now, then), problem->min_saved_cost);
         }
     return effect;
 }

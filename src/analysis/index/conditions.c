@@ -18,6 +18,8 @@ enum {
 
 /* A partial index that keeps more saves too little to be worth its narrow use. */
 static const double MAX_PARTIAL_FRACTION = 0.34;
+/* A column is skewed if one value has this share of the rows. */
+static const double SKEWED_FRACTION = 0.5;
 
 typedef struct {
     size_t choice;
@@ -67,7 +69,7 @@ static void read_values(Expression whole, const Access *access, Condition *condi
 {
     const TableColumn *column = condition->key.column;
     bool keeps_values =
-        text_starts_with(condition->key.sql, "(lower(") || text_starts_with(condition->key.sql, "(upper(");
+        text_starts_with(condition->key.sql, "lower(") || text_starts_with(condition->key.sql, "upper(");
     if (condition->key.is_expression) {
         condition->selectivity = keeps_values && condition->kind == TEST_EQUAL ? 1 / column->distinct : NAN;
         return;
@@ -88,6 +90,7 @@ static void read_values(Expression whole, const Access *access, Condition *condi
     condition->selectivity = isnan(fraction) ? NAN : MIN(MAX(fraction, 0), 1);
     if (condition->value && column->distinct <= MAX_STATES && !column->is_secret && strchr("SEN", column->category))
         offer_predicate(whole, access, condition, condition->selectivity);
+    condition->is_narrow = column->common_values.count == 0 || column->common_fractions[0] < SKEWED_FRACTION;
 }
 
 static bool is_text(const ShapeKey *key)
@@ -160,9 +163,8 @@ static bool read_comparison(Expression whole, Expression side, const char *symbo
     }
     ShapeKey key;
     Access *access = expression_as_key(side, &key);
-    bool has_own, has_other;
-    expression_sources(other, access, &has_own, &has_other);
-    if (!access || has_own || expression_find(expression_unwrapped(other), "subplan") == other.first + 1)
+    Sources sources = expression_sources(other, access);
+    if (!access || sources.has_own || sources.has_subplan)
         return false;
 
     const Token *quantifier = expression_token(other, 0);
@@ -172,10 +174,10 @@ static bool read_comparison(Expression whole, Expression side, const char *symbo
     if (!kind_of(&key, symbol, value, quantifier, &kind))
         return false;
     Condition *condition = add(whole, access, place, kind, key);
-    condition->key = key;
     condition->symbol = symbol;
     condition->value = value;
-    condition->is_join = has_other;
+    condition->is_join = sources.has_other;
+    condition->partner = sources.other ? sources.other->node : NULL;
     read_parameter(other, condition);
     if (kind == TEST_EQUAL || kind == TEST_LIST || kind == TEST_FILTER)
         read_values(whole, access, condition);

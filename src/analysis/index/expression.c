@@ -71,18 +71,25 @@ static Access *access_named(const Reads *reads, const char *alias)
     return position ? reads->accesses.items[json_integer_value(position)] : NULL;
 }
 
-static void mark(Reads *reads, Access *access, const Token *name)
+static void add_once(Reads *reads, TableColumnRefs *columns, const TableColumn *column)
+{
+    FOR_EACH (known, columns)
+        if (*known == column)
+            return;
+    *LIST_ADD(reads, columns) = column;
+}
+
+static void mark(Reads *reads, Access *access, const Token *name, bool is_passed_on)
 {
     const TableColumn *column = table_column(access->table, name->text);
     access->needs_whole_row |= !column;
-    FOR_EACH (needed, &access->columns)
-        if (*needed == column)
-            return;
     if (column)
-        *LIST_ADD(reads, &access->columns) = column;
+        add_once(reads, &access->columns, column);
+    if (column && is_passed_on)
+        add_once(reads, &access->passed_on, column);
 }
 
-void expression_mark_needed(Expression expression)
+void expression_mark_needed(Expression expression, bool is_passed_on)
 {
     Reads *reads = expression.reads;
     for (size_t at = expression.first; at < expression.end; at++) {
@@ -90,22 +97,29 @@ void expression_mark_needed(Expression expression)
         if (is_reference(expression.tokens, at)) {
             Access *access = access_named(reads, token->text);
             if (access)
-                mark(reads, access, token + 2);
+                mark(reads, access, token + 2, is_passed_on);
             at += 2;
         } else if (reads->accesses.count == 1 && token_is_name(token) && !token_is(token + 1, "(") &&
                    table_column(reads->accesses.items[0]->table, token->text)) {
             /* With one table, Output leaves the alias out. */
-            mark(reads, reads->accesses.items[0], token);
+            mark(reads, reads->accesses.items[0], token, is_passed_on);
         }
     }
 }
 
-void expression_sources(Expression expression, const Access *access, bool *has_own, bool *has_other)
+Sources expression_sources(Expression expression, const Access *access)
 {
-    *has_own = *has_other = false;
-    for (size_t at = expression.first; at < expression.end; at++)
-        if (is_reference(expression.tokens, at))
-            *(access_named(expression.reads, expression.tokens->items[at].text) == access ? has_own : has_other) = true;
+    Sources sources = {0};
+    for (size_t at = expression.first; at < expression.end; at++) {
+        sources.has_subplan |= token_is(&expression.tokens->items[at], "subplan");
+        if (!is_reference(expression.tokens, at))
+            continue;
+        const Access *named = access_named(expression.reads, expression.tokens->items[at].text);
+        sources.has_own |= named == access;
+        sources.has_other |= named != access;
+        sources.other = named != access ? named : sources.other;
+    }
+    return sources;
 }
 
 /* The column of `alias.column`, or of `(alias.column)::type` where the cast only relabels it. */
@@ -182,12 +196,13 @@ Access *expression_as_key(Expression expression, ShapeKey *key)
     while (at < expression.end && !is_reference(expression.tokens, at))
         at++;
     access = at < expression.end ? access_named(expression.reads, expression.tokens->items[at].text) : NULL;
-    bool has_own, has_other;
-    expression_sources(expression, access, &has_own, &has_other);
-    if (!access || has_other)
+    if (!access || expression_sources(expression, access).has_other)
         return NULL;
 
-    const char *sql = text_format(expression.reads, "(%s)", expression_sql(expression));
+    const Token *start = expression_token(expression, 0);
+    bool is_call = token_is_name(start) && token_is(start + 1, "(") && start[1].partner == expression.end - 1 &&
+                   !token_is(start, "not");
+    const char *sql = text_format(expression.reads, is_call ? "%s" : "(%s)", expression_sql(expression));
     const char *obstacle = why_not_indexable(expression, access);
     if (obstacle && expression.node->relation)
         access->obstacle = text_format(expression.reads, "%s %s", sql, obstacle);

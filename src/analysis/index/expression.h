@@ -23,9 +23,16 @@ size_t expression_find(Expression expression, const char *word);
 const char *expression_sql(Expression expression);
 
 /* Adds the columns that it names to those that their accesses need. */
-void expression_mark_needed(Expression expression);
+void expression_mark_needed(Expression expression, bool is_passed_on);
+typedef struct {
+    bool has_own;
+    bool has_other;
+    bool has_subplan; /* one that runs again for each row */
+    const Access *other;
+} Sources;
+
 /* Whether it names a column of `access`, or of anything else. */
-void expression_sources(Expression expression, const Access *access, bool *has_own, bool *has_other);
+Sources expression_sources(Expression expression, const Access *access);
 /* The one access whose columns make it up, if an index could hold it; otherwise NULL. */
 Access *expression_as_key(Expression expression, ShapeKey *key);
 

@@ -49,7 +49,7 @@ static void add_roles(Buffer *text, const Access *access, const IndexShape *shap
     if (node_is(access->node, "Seq Scan") || access->scan_count > 1)
         buffer_format(text, ", in place of scanning %s rows", text_count(text->ctx, access->scanned_rows));
     if (shape->predicate)
-        buffer_format(text, "; holds %.2g%% of them", 100 * shape->row_fraction);
+        buffer_format(text, "; partial, with %.2g%% of the rows", 100 * shape->row_fraction);
     if (access_is_covered(access, shape) && access->table->visible_fraction > 0)
         buffer_add(text, "; index-only");
     buffer_add(text, ".");
@@ -90,6 +90,8 @@ const char *reason_for_none(const TALLOC_CTX *ctx, const Reads *reads)
         return text_format(ctx, "No index helps: %s is too small (%s rows).", table, rows);
     if (access->obstacle)
         return text_format(ctx, "No index helps: %s.", access->obstacle);
+    if (!access->conditions.count && !access->unread_conditions && access->node->planned_loops >= 1)
+        return text_format(ctx, "No index helps: it needs all %s rows of %s.", rows, table);
     if (index_in_use(reads, access))
         return text_format(ctx, "No new index helps: it uses %s.", index_in_use(reads, access));
     FOR_EACH (condition, &access->conditions)

@@ -22,8 +22,13 @@ typedef struct {
 
 static bool applies(const Condition *condition, const ScanDemand *demand)
 {
-    return condition->choice == demand->choice && condition->arm == demand->arm &&
-           (!condition->is_join || condition->node->relation || condition->node == demand->join);
+    if (condition->choice != demand->choice || condition->arm != demand->arm)
+        return false;
+    if (!condition->is_join || condition->node == demand->join)
+        return true;
+    /* A value that the scan gets today from a table inside that join is not there once the join is turned round. */
+    const PlanNode *join = demand->join, *partner = condition->partner;
+    return condition->node->relation && !(join && partner && partner->id > join->id && partner->id < join->end);
 }
 
 static Match match_keys(const Access *access, const IndexShape *shape, const ScanDemand *demand)
@@ -110,8 +115,7 @@ ScanCost index_scan_cost(const IndexEnvironment *environment, const Access *acce
         return (ScanCost){.total = INFINITY};
 
     double unpruned = MIN(access->scanned_rows / MAX(table->rows, 1), 1);
-    double rows =
-        MAX(match.fetched * unpruned * table->rows, demand.join || demand.choice ? 1 : access->node->planned_rows);
+    double rows = MAX(match.fetched * unpruned * table->rows, demand.join || demand.choice ? 1 : access->kept_rows);
     double entries = MAX(match.scanned * unpruned * shape->row_fraction * table->rows, rows);
     double index_pages = MAX(shape->size_bytes / PAGE_BYTES, 1);
     double read = ceil(match.scanned * unpruned * index_pages) + (double)access->scan_count - 1;

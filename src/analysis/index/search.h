@@ -41,6 +41,7 @@ typedef struct {
     double budget_bytes; /* INFINITY for none */
     size_t max_indexes;
     double min_saving;        /* an index must take this share off some statement, given the others */
+    double min_saved_cost;    /* and this much cost */
     const Deadline *deadline; /* for exploring; the chosen set is still measured and costed after it */
 
     /* ERROR_TIMEOUT ends the search with the best set so far; any other error fails it. */

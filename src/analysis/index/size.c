@@ -7,16 +7,17 @@ enum {
     LINE_POINTER = 4,
     ROW_POINTER = 6,
     LARGEST_POSTING_TUPLE = 812, /* a tenth of a page, while building */
+    LARGEST_GIN_TUPLE = 2700,    /* a third of a page */
     BRIN_PAGES_PER_RANGE = 128,
     FIRST_VERSION_TO_DEDUPLICATE = 130000,
-    GUESSED_EXPRESSION_WIDTH = 24,
+    WIDEST_EXPRESSION = 48,
 };
 
 /* Leaves are filled to 90%; page headers and inner pages make up the rest. */
 static const double BTREE_OVERHEAD = 1.128;
 /* Keys reach a GIN in order while it is built, so each split leaves half a page empty for good. */
 static const double GIN_KEY_OVERHEAD = 2;
-static const double GIN_POSTING_OVERHEAD = 1.4;
+static const double GIN_LIST_OVERHEAD = 1.7;
 
 static double round_up(double bytes, double multiple)
 {
@@ -44,20 +45,22 @@ static bool deduplicates(const IndexShape *shape, int server_version)
     return server_version >= FIRST_VERSION_TO_DEDUPLICATE && shape->included.count == 0;
 }
 
-static double add_width(double width, const TableColumn *column)
+static double add_width(double width, const TableColumn *column, bool at_most)
 {
     if (column->length > 0)
         return round_up(width, column->alignment) + column->length;
-    return width + column->width * (1 - column->null_fraction);
+    /* pg_stats rounds an average width down, and one byte more can take eight. */
+    return width + (column->width + at_most) * (1 - column->null_fraction);
 }
 
-static double btree_width(const IndexShape *shape, double expression_width)
+static double btree_width(const IndexShape *shape, bool at_most)
 {
-    double width = 0;
+    double width = 0, expression_width = at_most ? WIDEST_EXPRESSION : 1;
     FOR_EACH (key, &shape->keys)
-        width = key->is_expression ? width + MIN(expression_width, key->column->width) : add_width(width, key->column);
+        width = key->is_expression ? width + MIN(expression_width, key->column->width)
+                                   : add_width(width, key->column, at_most);
     FOR_EACH (column, &shape->included)
-        width = add_width(width, *column);
+        width = add_width(width, *column, at_most);
     return round_up(MAX(width, 1), 8);
 }
 
@@ -66,28 +69,35 @@ static double btree_size(const IndexShape *shape, int server_version, double row
     double tuple = TUPLE_HEADER + width;
     double leaves = leaf_count(shape->table);
     double bytes = rows * (tuple + LINE_POINTER);
-    if (deduplicates(shape, server_version) && distinct >= 1 && tuple + 2 * ROW_POINTER < LARGEST_POSTING_TUPLE) {
-        /* A value is stored once in each partition that it falls in. */
-        double stored = distinct * leaves * (1 - pow(1 - 1 / leaves, MAX(rows / distinct, 1)));
-        double postings = MAX(stored, rows / floor((LARGEST_POSTING_TUPLE - tuple) / ROW_POINTER));
+    if (deduplicates(shape, server_version) && tuple + 2 * ROW_POINTER < LARGEST_POSTING_TUPLE) {
+        double postings = MAX(distinct, rows / floor((LARGEST_POSTING_TUPLE - tuple) / ROW_POINTER));
         bytes = MIN(bytes, postings * (tuple + LINE_POINTER + 3) + rows * ROW_POINTER);
     }
     return MAX(BTREE_OVERHEAD * bytes + leaves * 1.5 * PAGE_BYTES, leaves * 2 * PAGE_BYTES);
 }
 
-static double gin_size(const IndexShape *shape, double entries, double distinct, double width)
+/* Of one GIN key with the list of its rows. */
+static double gin_key_size(const IndexedTable *table, double rows, double width)
 {
-    /* A posting is the distance from the row before, at seven bits a byte; one page further on is 2,048. */
-    double pages_apart = shape->table->pages * distinct / MAX(entries, 1);
-    double posting = pages_apart < 1 ? 1 + pages_apart : 2;
+    /* A row is stored as its distance from the one before, at seven bits a byte; the next page is 2,048 away. */
+    double pages_apart = table->pages / MAX(rows, 1);
+    double list = rows * (1 + (1 - exp(-pages_apart)) + exp(-8 / pages_apart));
     double key = TUPLE_HEADER + round_up(width + 8, 8) + LINE_POINTER;
-    return GIN_KEY_OVERHEAD * distinct * key + GIN_POSTING_OVERHEAD * entries * posting +
-           leaf_count(shape->table) * 2 * PAGE_BYTES;
+    if (list < LARGEST_GIN_TUPLE)
+        return GIN_KEY_OVERHEAD * key + GIN_LIST_OVERHEAD * list;
+    /* A longer list gets pages of its own, and a root above them. */
+    double pages = ceil(list / (0.9 * PAGE_BYTES));
+    return GIN_KEY_OVERHEAD * key + (pages + (pages > 1)) * PAGE_BYTES;
+}
+
+static double gin_size(const IndexedTable *table, double keys, double rows_each, double width)
+{
+    return keys * gin_key_size(table, rows_each, width) + leaf_count(table) * 2 * PAGE_BYTES;
 }
 
 static double brin_size(const IndexShape *shape)
 {
-    double summary = TUPLE_HEADER + 2 * btree_width(shape, GUESSED_EXPRESSION_WIDTH) + LINE_POINTER + ROW_POINTER;
+    double summary = TUPLE_HEADER + 2 * btree_width(shape, true) + LINE_POINTER + ROW_POINTER;
     return shape->table->pages / BRIN_PAGES_PER_RANGE * summary + leaf_count(shape->table) * 3 * PAGE_BYTES;
 }
 
@@ -100,7 +110,8 @@ static SizeRange distinct_range(const IndexShape *shape, double rows)
         range.least = key->is_expression ? range.least : MAX(range.least, values * shape->row_fraction);
         range.most *= key->is_expression ? rows : values;
     }
-    return (SizeRange){MIN(range.least, rows), MIN(range.most, rows)};
+    /* A value is stored once in each partition that it falls in. */
+    return (SizeRange){MIN(range.least, rows), MIN(range.most * leaf_count(shape->table), rows)};
 }
 
 SizeRange index_size_range(const IndexShape *shape, int server_version)
@@ -110,28 +121,84 @@ SizeRange index_size_range(const IndexShape *shape, int server_version)
         return (SizeRange){brin_size(shape), brin_size(shape)};
     if (shape->method == METHOD_GIN) {
         double width = shape->keys.items[0].column->width;
-        return (SizeRange){gin_size(shape, rows, 1, 4), gin_size(shape, rows * width / 2, rows / 2, 8)};
+        return (SizeRange){gin_size(shape->table, 1, rows, 4), gin_size(shape->table, rows, width / 2, 8)};
     }
     SizeRange distinct = distinct_range(shape, rows);
     double least_rows = shape->table->is_analyzed ? distinct.least : 1;
-    return (SizeRange){
-        btree_size(shape, server_version, rows, least_rows, btree_width(shape, shape->table->is_analyzed ? 4 : 1)),
-        btree_size(shape, server_version, rows, shape->table->is_analyzed ? distinct.most : rows,
-                   btree_width(shape, 2 * GUESSED_EXPRESSION_WIDTH))};
+    return (SizeRange){btree_size(shape, server_version, rows, least_rows, btree_width(shape, false)),
+                       btree_size(shape, server_version, rows, shape->table->is_analyzed ? distinct.most : rows,
+                                  btree_width(shape, true))};
+}
+
+/* Keys seen more often than this are all in the sample; only the rarer ones say how many it has missed. */
+enum { RARE_TIMES = 3 };
+
+typedef struct {
+    double seen[RARE_TIMES + 1]; /* keys, by how often */
+    double entries;
+    double width;
+} RareKeys;
+
+static RareKeys rare_keys(const KeySample *sample)
+{
+    RareKeys rare = {0};
+    FOR_EACH (frequency, &sample->frequencies)
+        if (frequency->times <= RARE_TIMES) {
+            rare.seen[(size_t)frequency->times] = frequency->keys;
+            rare.entries += frequency->times * frequency->keys;
+            rare.width += frequency->times * frequency->keys * frequency->width;
+        }
+    rare.width /= MAX(rare.entries, 1);
+    return rare;
+}
+
+/* Haas and Stokes's estimator, which ANALYZE uses too. */
+static double rare_distinct(const RareKeys *rare, double fraction)
+{
+    double keys = rare->seen[1] + rare->seen[2] + rare->seen[3];
+    return keys > 0 ? rare->entries * keys / (rare->entries - rare->seen[1] * (1 - fraction)) : 0;
+}
+
+/* Documents mix keys that repeat with keys that never do. The keys seen twice and thrice give the rate of the first
+ * kind, and so how many of them are seen once; the rest of those are of the second. */
+static double unique_keys_seen(const RareKeys *rare)
+{
+    double thrice_at_least = rare->seen[3] - 2 * sqrt(rare->seen[3]);
+    if (thrice_at_least <= 0)
+        return 0;
+    return MAX(rare->seen[1] - 2 * rare->seen[2] * rare->seen[2] / (3 * thrice_at_least), 0);
+}
+
+static double sampled_gin_size(const IndexedTable *table, const KeySample *sample)
+{
+    RareKeys rare = rare_keys(sample);
+    double unique = unique_keys_seen(&rare);
+    rare.seen[1] -= unique;
+    rare.entries -= unique;
+    double repeating = rare_distinct(&rare, sample->fraction);
+    double bytes = gin_size(table, repeating, rare.entries / sample->fraction / MAX(repeating, 1), rare.width) +
+                   unique / sample->fraction * gin_key_size(table, 1, rare.width);
+    FOR_EACH (frequency, &sample->frequencies)
+        if (frequency->times > RARE_TIMES)
+            bytes += frequency->keys * gin_key_size(table, frequency->times / sample->fraction, frequency->width);
+    return bytes;
 }
 
 double index_size_sampled(const IndexShape *shape, int server_version, const KeySample *sample)
 {
-    /* Haas and Stokes's estimator, which ANALYZE uses too. */
-    double seen = MAX(sample->entries, 1);
-    double distinct = seen * sample->distinct / (seen - sample->seen_once * (1 - sample->fraction));
     if (shape->method == METHOD_GIN)
-        return gin_size(shape, sample->entries / sample->fraction, distinct, sample->width);
-
-    double rows = shape->table->is_analyzed ? shape->table->rows * shape->row_fraction : seen / sample->fraction;
+        return sampled_gin_size(shape->table, sample);
+    RareKeys rare = rare_keys(sample);
+    double distinct = rare_distinct(&rare, sample->fraction), entries = 0, bytes = 0;
+    FOR_EACH (frequency, &sample->frequencies) {
+        distinct += frequency->times > RARE_TIMES ? frequency->keys : 0;
+        entries += frequency->times * frequency->keys;
+        bytes += frequency->times * frequency->keys * frequency->width;
+    }
+    double rows = shape->table->is_analyzed ? shape->table->rows * shape->row_fraction : entries / sample->fraction;
     if (shape->table->is_analyzed) {
         SizeRange range = distinct_range(shape, rows);
         distinct = MIN(MAX(distinct, range.least), range.most);
     }
-    return btree_size(shape, server_version, rows, MAX(distinct, 1), sample->width);
+    return btree_size(shape, server_version, rows, distinct, bytes / MAX(entries, 1));
 }

@@ -3,13 +3,17 @@
 
 #include "analysis/index/table.h"
 
-/* The entries of an index as a sample of its table shows them: one a row for a B-tree, any number for GIN. */
+typedef struct {
+    double times; /* that each of these keys was seen */
+    double keys;
+    double width; /* of a B-tree's columns together, aligned; of one GIN key */
+} KeyFrequency;
+
+/* The entries of an index as a sample of its table shows them: one a row for a B-tree, any number for GIN. A B-tree's
+ * keys are counted for each partition apart. */
 typedef struct {
     double fraction; /* of the table */
-    double entries;
-    double distinct;
-    double seen_once;
-    double width; /* of a B-tree's columns together, aligned; of one GIN key */
+    LIST(KeyFrequency) frequencies;
 } KeySample;
 
 /* From pg_stats, which says nothing of expressions, of a GIN's keys, or of how columns vary together. */

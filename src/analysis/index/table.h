@@ -46,7 +46,7 @@ typedef LIST(const TableColumn *) TableColumnRefs;
 
 /* A column, or an expression over the columns of one table. */
 typedef struct {
-    const char *sql;           /* as CREATE INDEX takes it: quoted, or in parentheses */
+    const char *sql;           /* as CREATE INDEX takes it: a quoted name, a call, or in parentheses */
     const TableColumn *column; /* of an expression: the first that it names; NULL in an existing index */
     bool is_expression;
     bool is_descending;

@@ -39,7 +39,6 @@ static Error *read_plans(Advisor *advisor)
         if (!steps[i] || planning_result(advisor, steps[i], &serial))
             serial = next->planned.plan;
         next->reads = reads_of_plan(advisor, serial, &advisor->relations, &advisor->environment);
-        assume_any_rare_value(next->reads, &advisor->subjects.items[next->subject].assumptions);
     }
     return NULL;
 }
@@ -68,7 +67,7 @@ static Error *assume_hidden_constants(Advisor *advisor)
         const Planned *likely = assumptions->likely ? tries++ : NULL;
         const Planned *possible = assumptions->possible ? tries++ : NULL;
         if ((likely && likely->error) || (possible && possible->error)) {
-            *assumptions = (Assumptions){0};
+            *assumptions = (Assumptions){.rows_found = NAN};
             continue;
         }
         if (likely)
@@ -124,6 +123,8 @@ Error *advisor_make_cases(Advisor *advisor)
     TRY(read_plans(advisor));
     TRY(assume_hidden_constants(advisor));
     TRY(read_plans(advisor));
+    FOR_EACH (one, &advisor->cases)
+        assume_adjust(one->reads, &advisor->subjects.items[one->subject].assumptions);
     weigh_cases(advisor);
     return NULL;
 }

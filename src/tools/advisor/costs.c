@@ -100,7 +100,7 @@ static double uncounted_descents(const IndexShape *shape, const PlanNode *scan)
     double startup = node_number(scan, "Startup Cost");
     if (shape->method != METHOD_BTREE || startup >= ONE_LEVEL_COST)
         return 0;
-    return scan->planned_loops * (btree_descent_cost(shape) - MAX(startup, HEIGHTLESS_DESCENT_COST));
+    return MAX(scan->planned_loops, 1) * (btree_descent_cost(shape) - MAX(startup, HEIGHTLESS_DESCENT_COST));
 }
 
 static void read_answer(const Advisor *advisor, const Asked *asked, KnownPlan *answer)

@@ -7,10 +7,8 @@
 #include "sql/lexer.h"
 #include "tools/advisor/parts.h"
 
-/* In planner cost, for each run of the lightest statement that wants it: less than this is lost in the round trip. */
-static const double FIXED_UPKEEP = 10;
-/* The same for each of its pages, so that a wide index must do better than a narrow one. A budget says that much room
- * is there to be used. */
+/* Planner cost for each of its pages and each run of the lightest statement that wants it, so that a wide index must do
+ * better than a narrow one. A budget says that much room is there to be used. */
 static const double PAGE_UPKEEP = 0.1;
 static const double PAGE_UPKEEP_IN_BUDGET = 0.02;
 /* One more B-tree entry with its WAL, in time and in planner cost. A GIN takes many entries a row, and BRIN few. */
@@ -71,10 +69,10 @@ static void set_size(Advisor *advisor, size_t id, double size_bytes)
     double page_upkeep = advisor->request->budget_bytes > 0 ? PAGE_UPKEEP_IN_BUDGET : PAGE_UPKEEP;
     IndexShape *shape = &advisor->candidates.shapes.items[id];
     shape->size_bytes = ceil(size_bytes / PAGE_BYTES) * PAGE_BYTES;
-    advisor->problem.indexes[id] = (SearchIndex){
-        .size_bytes = shape->size_bytes,
-        .upkeep = state->weight * (FIXED_UPKEEP + page_upkeep * size_bytes / PAGE_BYTES) + state->write_charge,
-        .table = shape->table->name.oid};
+    advisor->problem.indexes[id] =
+        (SearchIndex){.size_bytes = shape->size_bytes,
+                      .upkeep = state->weight * page_upkeep * size_bytes / PAGE_BYTES + state->write_charge,
+                      .table = shape->table->name.oid};
 }
 
 void advisor_price_candidates(Advisor *advisor)
@@ -116,7 +114,7 @@ bool advisor_measure(void *context, const IndexSet *chosen)
         double guess = shapes[i]->size_bytes;
         /* Without a sample, the largest that it can be keeps the budget. */
         set_size(advisor, id,
-                 has_samples && samples[i].entries > 0
+                 has_samples && samples[i].frequencies.count > 0
                      ? index_size_sampled(shapes[i], advisor->environment.version, &samples[i])
                      : index_size_range(shapes[i], advisor->environment.version).most);
         advisor->states[id].has_firm_size = true;

@@ -121,7 +121,10 @@ static const char *why_left_out(const Advisor *advisor, const SearchStatement *s
     }
     const char *offer = text_format(advisor, "An index of %s would cut the cost to %.0f",
                                     text_size(advisor, least_bytes), smallest->cost);
-    if (statement->weight * (statement->cost - smallest->cost) > upkeep)
+    double saved = statement->cost - smallest->cost;
+    if (saved <= advisor->problem.min_saved_cost)
+        return NULL;
+    if (statement->weight * saved > upkeep)
         return text_format(advisor, "%s: raise %s.", offer,
                            set_count(chosen) >= advisor->problem.max_indexes ? "limit" : "budget_mb");
     if (write_charge > upkeep / 2)
@@ -133,8 +136,10 @@ static const char *why_left_out(const Advisor *advisor, const SearchStatement *s
 static const char *statement_note(const Advisor *advisor, const Subject *subject, const char *why_none)
 {
     if (subject->planned.error && !subject->callee) {
+        /* Whoever typed it can mend it; of a recorded one, the cause is enough. */
         Error brief = *subject->planned.error;
         brief.position = 0;
+        brief.hint = subject->may_have_variables ? NULL : brief.hint;
         return text_format(advisor, "Not planned: %s", error_text(advisor, &brief));
     }
     TextList sentences = {0};
@@ -145,7 +150,7 @@ static const char *statement_note(const Advisor *advisor, const Subject *subject
             text_format(advisor, "Calls %s(), whose statements are costed apart.", subject->callee);
     else if (why_none)
         *LIST_ADD(advisor, &sentences) = why_none;
-    if (subject->variables.count && subject->planned.plan)
+    if (subject->variables.count && subject->planned.plan && !subject->function)
         *LIST_ADD(advisor, &sentences) =
             text_format(advisor, "Read as variables: %s.", text_join(advisor, &subject->variables, ", "));
     if (subject->assumptions.phrases.count)
