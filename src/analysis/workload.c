@@ -2,8 +2,11 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
+#include <strings.h>
 
 #include "base/text.h"
+#include "sql/one_line.h"
 
 const char *const workload_measure_names[] = {"total_time", "mean_time", "calls", "rows", "io",
                                               "temp",       "wal",       "cpu",   NULL};
@@ -17,6 +20,27 @@ double statement_measure(const RecordedStatement *statement, WorkloadMeasure mea
         [MEASURE_WAL] = statement->wal_bytes,       [MEASURE_CPU] = statement->cpu_ms,
     };
     return values[measure];
+}
+
+bool statement_opens_with(const RecordedStatement *statement, const char *word)
+{
+    return strncasecmp(statement->query + strspn(statement->query, "("), word, strlen(word)) == 0;
+}
+
+bool statement_has_plan(const RecordedStatement *statement)
+{
+    static const char *const words[] = {"select", "with",  "insert", "update", "delete",
+                                        "merge",  "table", "values", "prepare"};
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        if (statement_opens_with(statement, words[i]))
+            return !statement_opens_with(statement, "prepare transaction");
+    return false;
+}
+
+void statement_mask_strings(const TALLOC_CTX *ctx, RecordedStatement *statement)
+{
+    if (!statement_has_plan(statement))
+        statement->query = sql_one_line(ctx, statement->query, STRINGS_MASKED);
 }
 
 double workload_share_pct(const Workload *workload, const RecordedStatement *statement)

@@ -51,6 +51,11 @@ typedef struct {
 } Workload;
 
 double statement_measure(const RecordedStatement *statement, WorkloadMeasure measure);
+bool statement_opens_with(const RecordedStatement *statement, const char *word);
+/* SELECT, INSERT and their kin, as against commands that have no plan. */
+bool statement_has_plan(const RecordedStatement *statement);
+/* The server takes the values out of those only: SET, CALL, DO and the like are recorded as they were sent. */
+void statement_mask_strings(const TALLOC_CTX *ctx, RecordedStatement *statement);
 double workload_share_pct(const Workload *workload, const RecordedStatement *statement);
 /* Copies of the `limit` greatest, greatest first. Nested statements are among them only on request. */
 RecordedStatementList workload_top(const TALLOC_CTX *ctx, const Workload *workload, WorkloadMeasure measure,

@@ -76,9 +76,9 @@ test("planning a statement first neither hides nor inflates the application's ca
 
 test("text is one line that can be copied, without passwords; a cut one points to its queryid", async () => {
   const aliases = Array.from({ length: 1000 }, (_, i) => `id AS column_${i}`);
-  record(`SELECT name || '!' -- why\n  FROM /* x */ items\n WHERE id = 7; ALTER ROLE web PASSWORD 'hunter2'; SELECT ${aliases} FROM items LIMIT 1`);
+  record(`SELECT name || '!' -- why\n  FROM /* x */ items\n WHERE id = 7; ALTER ROLE web PASSWORD 'hunter2'; DO 'BEGIN PERFORM ''Ada''; END'; SELECT ${aliases} FROM items LIMIT 1`);
   const text = await tools.text("top_slow_queries");
-  assert.doesNotMatch(text, /hunter2/);
+  assert.doesNotMatch(text, /hunter2|Ada/);
   assert.match(text, /note: Long statements are cut.*queryid/);
   const copied = /SELECT name .* WHERE id = \$2/.exec(text)[0];
   assert.match(await tools.text("explain_query", { sql: copied }), /Seq Scan/);

@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 #include <string.h>
-#include <strings.h>
 
 #include "analysis/health/harm.h"
 #include "base/buffer.h"
@@ -15,6 +14,9 @@ enum {
     /* Something is always first: a statement is expensive only if it is also slow for one that runs again and again. */
     EXPENSIVE_PCT = 5,
     EXPENSIVE_MEAN_MS = 5,
+    /* It will be slow once its table grows: an index finds a row in a tenth of this. */
+    WASTEFUL_BYTES_PER_ROW = 400 << 10,
+    WASTEFUL_PCT = 1,
     ONE_OFF_MS = 1000,
     LEAST_COMMAND_CALLS = 10,
     /* High: a large part of all time, in runs that a person notices and that do real work. */
@@ -59,21 +61,6 @@ RecordedStatementList statements_to_examine(const TALLOC_CTX *ctx, const Workloa
     return all;
 }
 
-static bool opens_with(const RecordedStatement *statement, const char *word)
-{
-    return strncasecmp(statement->query + strspn(statement->query, "("), word, strlen(word)) == 0;
-}
-
-bool statement_has_plan(const RecordedStatement *statement)
-{
-    static const char *const words[] = {"select", "with",  "insert", "update", "delete",
-                                        "merge",  "table", "values", "prepare"};
-    for (size_t i = 0; i < COUNT_OF(words); i++)
-        if (opens_with(statement, words[i]))
-            return !opens_with(statement, "prepare transaction");
-    return false;
-}
-
 /* A load, an index build or a VACUUM is meant to take long. */
 static bool is_part_of_workload(const RecordedStatement *statement)
 {
@@ -82,15 +69,33 @@ static bool is_part_of_workload(const RecordedStatement *statement)
     return statement->calls > 1 || statement->total_ms >= ONE_OFF_MS;
 }
 
-bool statement_is_expensive(const Workload *workload, const RecordedStatement *statement)
+static double bytes_per_call(const RecordedStatement *statement)
+{
+    return (statement->hit_bytes + statement->read_bytes + statement->temp_bytes) / statement->calls;
+}
+
+static bool is_slow(const Workload *workload, const RecordedStatement *statement)
 {
     return is_part_of_workload(statement) && workload_share_pct(workload, statement) >= EXPENSIVE_PCT &&
            statement_measure(statement, MEASURE_MEAN_TIME) >= EXPENSIVE_MEAN_MS;
 }
 
+bool statement_is_expensive(const Workload *workload, const RecordedStatement *statement)
+{
+    double bytes_per_row = bytes_per_call(statement) / fmax(statement->rows / statement->calls, 1);
+    return is_slow(workload, statement) ||
+           (statement_has_plan(statement) && statement->calls > 1 &&
+            workload_share_pct(workload, statement) >= WASTEFUL_PCT && bytes_per_row >= WASTEFUL_BYTES_PER_ROW);
+}
+
 bool statements_accept_index(StatementFacts *facts, const WantedIndex *index)
 {
-    if (index->suspects.count == 0 || (index->saving_pct < LEAST_SAVING_PCT && index->cost_ratio < TRANSFORMING_RATIO))
+    if (index->suspects.count == 0)
+        return false;
+    /* The ratio is that of all advised indexes together, so it is this one's only if no earlier one has a part. */
+    bool transforms =
+        index->cost_ratio >= TRANSFORMING_RATIO && !facts->suspects.items[index->suspects.items[0]].needs_index;
+    if (index->saving_pct < LEAST_SAVING_PCT && !transforms)
         return false;
     FOR_EACH (position, &index->suspects)
         facts->suspects.items[*position].needs_index = true;
@@ -105,20 +110,17 @@ const char *statement_add_evidence(const TALLOC_CTX *ctx, Suspect *suspect, cons
             costliest = node;
     const char *table = costliest->relation ? node_table(ctx, costliest) : NULL;
     const char *filter = node_text(costliest, "Filter");
-    suspect->evidence = text_format(ctx, "Its costliest step is %s%s%s%s%s; explain_query tells more.", costliest->type,
-                                    table ? " on " : "", table ? table : "", filter ? " with filter " : "",
-                                    filter ? text_clip(ctx, filter, QUOTED_FILTER_BYTES) : "");
+    suspect->evidence = text_format(
+        ctx, "Its costliest step is %s%s%s%s%s; %s.", costliest->type, table ? " on " : "", table ? table : "",
+        filter ? " with filter " : "", filter ? text_clip(ctx, filter, QUOTED_FILTER_BYTES) : "",
+        filter && strstr(filter, " ~~") ? "a pattern that begins with % needs a pg_trgm index"
+                                        : "explain_query tells more");
     return node_is(costliest, "Seq Scan") ? table : NULL;
-}
-
-static double bytes_per_call(const RecordedStatement *statement)
-{
-    return (statement->hit_bytes + statement->read_bytes + statement->temp_bytes) / statement->calls;
 }
 
 static Severity severity_of_time(const Workload *workload, const RecordedStatement *statement)
 {
-    if (!statement_is_expensive(workload, statement))
+    if (!is_slow(workload, statement))
         return SEVERITY_LOW;
     bool is_dominant = workload_share_pct(workload, statement) >= DOMINANT_PCT && statement->calls > 1 &&
                        statement_measure(statement, MEASURE_MEAN_TIME) >= NOTICED_MEAN_MS &&
@@ -145,7 +147,7 @@ static void report_statement(const Workload *workload, const RecordedStatement *
 
 static bool is_lookup(const RecordedStatement *statement)
 {
-    return opens_with(statement, "select") && statement->rows <= LOOKUP_MAX_ROWS * statement->calls &&
+    return statement_opens_with(statement, "select") && statement->rows <= LOOKUP_MAX_ROWS * statement->calls &&
            bytes_per_call(statement) > 0 && (strstr(statement->query, "= $") || strstr(statement->query, "=$"));
 }
 
@@ -154,7 +156,7 @@ static const RecordedStatement *driving_list(const SuspectList *suspects, const 
 {
     FOR_EACH (suspect, suspects) {
         const RecordedStatement *list = &suspect->recorded;
-        if (list != lookup && opens_with(list, "select") && list->rows >= LIST_LEAST_ROWS * list->calls &&
+        if (list != lookup && statement_opens_with(list, "select") && list->rows >= LIST_LEAST_ROWS * list->calls &&
             100 * fabs(list->rows - lookup->calls) <= LIST_MATCH_PCT * lookup->calls)
             return list;
     }
@@ -218,7 +220,7 @@ static void report_expensive(const Workload *workload, const Suspect *suspect, R
     const RecordedStatement *statement = &suspect->recorded;
     double bytes = bytes_per_call(statement);
     const char *message =
-        bytes < MEGABYTE
+        bytes < WASTEFUL_BYTES_PER_ROW
             ? text_format(report, "Each touches only %s, so it computes or waits; activity shows which.",
                           text_size(report, bytes))
             : text_format(report, "Each reads %s. %s", text_size(report, bytes),

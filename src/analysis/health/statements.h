@@ -38,8 +38,6 @@ typedef struct {
 /* Those of the workload that the rules must see; their texts are still to be read. */
 RecordedStatementList statements_to_examine(const TALLOC_CTX *ctx, const Workload *workload);
 bool statement_is_expensive(const Workload *workload, const RecordedStatement *statement);
-/* SELECT, INSERT and their kin, as against commands that have no plan. */
-bool statement_has_plan(const RecordedStatement *statement);
 /* Whether the index saves enough to be worth a finding; if so, it becomes the cause of the statements it serves. */
 bool statements_accept_index(StatementFacts *facts, const WantedIndex *index);
 /* Describes the costliest step of its plan. Returns the table, if that is a sequential scan. */

@@ -30,8 +30,11 @@ static Error *read_suspects(Call *call, StatementFacts *facts)
     TRY(workload_read_counters(call, source, &facts->workload));
     RecordedStatementList statements = statements_to_examine(call, &facts->workload);
     TRY(workload_read_texts(call, source, &statements));
-    FOR_EACH (statement, &statements)
+    FOR_EACH (statement, &statements) {
+        if (call->settings->redact_sensitive)
+            statement_mask_strings(call, statement);
         *LIST_ADD(call, &facts->suspects) = (Suspect){*statement};
+    }
     return NULL;
 }
 

@@ -53,7 +53,9 @@ static Error *run_stages(Diagnosis *diagnosis)
         checklist_skip_area(&diagnosis->checks, stage->last, diagnosis_reason(diagnosis, error));
     }
     check_unindexed_keys(&diagnosis->unindexed_keys, &diagnosis->tables, diagnosis->report);
-    return NULL;
+    /* A cancellation may have shown only as a skipped check; a timeout leaves an answer worth giving. */
+    Error *stop = deadline_check(call, &call->deadline);
+    return stop && stop->kind == ERROR_CANCELLED ? stop : NULL;
 }
 
 typedef struct {
@@ -76,7 +78,8 @@ static bool is_about_other_table(const Finding *finding, const void *context)
     const TableFocus *focus = context;
     const char *statement = strstr(finding->message, STATEMENT_LABEL);
     return finding->weight < harm_of_coming_outage(0) && !sql_mentions(focus->call, finding->object, &focus->names) &&
-           !sql_mentions(focus->call, finding->fix, &focus->names) && !sql_mentions(focus->call, statement, &focus->names);
+           !sql_mentions(focus->call, finding->fix, &focus->names) &&
+           !sql_mentions(focus->call, statement, &focus->names);
 }
 
 static void focus_on_table(Diagnosis *diagnosis, const char *typed)
@@ -86,8 +89,10 @@ static void focus_on_table(Diagnosis *diagnosis, const char *typed)
     const Relation *table =
         catalog_find_table(call, call->db, typed, &name) ? NULL : schema_relation(&diagnosis->schema, name.oid);
     if (!table) {
-        report_note(diagnosis->report, "Every check ran: focus \"%s\" is no single table, finding code or area "
-                    "(workload, sessions, tables, schema, server, access).", text_clip(call, typed, QUOTED_FOCUS_BYTES));
+        report_note(diagnosis->report,
+                    "Every check ran: focus \"%s\" is no single table, finding code or area "
+                    "(workload, sessions, tables, schema, server, access).",
+                    text_clip(call, typed, QUOTED_FOCUS_BYTES));
         return;
     }
     TableFocus focus = {call};
@@ -107,8 +112,12 @@ static Error *run(Call *call, Report *report)
 
     checklist_record(&diagnosis.checks, report);
     /* With one code, the findings are the list that pages. */
-    if (checklist_wanted_count(&diagnosis.checks) == 1 && report->findings.count > KEPT_FOCUSED)
+    if (checklist_wanted_count(&diagnosis.checks) == 1 && report->findings.count > KEPT_FOCUSED) {
+        FOR_EACH (check, &diagnosis.checks)
+            if (check->is_wanted && check->gap)
+                report_note(report, "%s", check->gap);
         return NULL;
+    }
     findings_merge_same_fix(report);
     findings_fold(report, is_topic ? KEPT_FOCUSED : KEPT_UNFOCUSED);
     if (report->findings.count == 0)
