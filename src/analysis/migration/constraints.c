@@ -150,7 +150,7 @@ static void build_index(Run *run, ModelConstraint *key, const DdlConstraint *wri
     if (!builds)
         return;
     if (entity_is_partitioned(table))
-        run_touch_descendants(run, table, LOCK_SHARE, WORK_SCAN);
+        run_touch_descendants(run, table, run->model->version >= 18 ? LOCK_ACCESS_EXCLUSIVE : LOCK_SHARE, WORK_SCAN);
     run->cause = run->cause ? run->cause : "its index is built";
     if (key->kind == DDL_EXCLUDE) {
         probe_is_impossible(run, table, "the exclusion constraint", NULL);

@@ -4,6 +4,9 @@
 
 #include "analysis/migration/run.h"
 
+/* Thousands of statements on thousands of partitions would take minutes; this many take about a second. */
+enum { MAX_LOCKS = 1000000 };
+
 static void apply_setting(const Run *run, SessionSettings *settings)
 {
     const Ddl *ddl = run->ddl;
@@ -93,6 +96,15 @@ static void follow_begin(Run *run)
     run->is_in_transaction = true;
 }
 
+static void follow_grant(Run *run)
+{
+    FOR_EACH (name, &run->ddl->names) {
+        Entity *table = run_find_table(run, *name);
+        if (table && table->kind != KIND_SEQUENCE && run->model->version >= 18)
+            run_touch(run, table, LOCK_ACCESS_SHARE, WORK_NONE);
+    }
+}
+
 static void follow_unknown(Run *run)
 {
     run_not_understood(run, run->ddl->problem);
@@ -117,6 +129,7 @@ static void follow(Run *run, const Ddl *ddl)
         [DDL_ADD_ENUM_VALUE] = follow_new_label,
         [DDL_DROP] = follow_drop,
         [DDL_LOCK] = follow_maintenance,
+        [DDL_GRANT] = follow_grant,
         [DDL_VACUUM] = follow_maintenance,
         [DDL_REWRITE] = follow_maintenance,
         [DDL_TRUNCATE] = follow_maintenance,
@@ -130,6 +143,7 @@ static void follow(Run *run, const Ddl *ddl)
     run->fix = (Fix){.steps = buffer_new(run->scratch)};
     if (rules[ddl->kind])
         rules[ddl->kind](run);
+    run->lock_count += run->effects.count;
     check_context(run);
     run_report_effects(run);
     talloc_free(run->scratch);
@@ -146,6 +160,13 @@ ProbeList migration_check(Report *report, Model *model, const DdlScript *script,
     run.lasting = run.settings;
     int64_t count = 0;
     FOR_EACH (ddl, &script->statements) {
+        if (run.lock_count > MAX_LOCKS) {
+            follow(
+                &run,
+                &(Ddl){DDL_UNKNOWN, ddl->line,
+                       .problem = "the script takes over a million locks, so this line and the rest are not checked"});
+            break;
+        }
         follow(&run, ddl);
         count += !ddl->is_in_block;
     }

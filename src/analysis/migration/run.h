@@ -66,6 +66,7 @@ typedef struct {
     TextList new_labels; /* of enums, unusable until COMMIT */
     size_t doubt_line;   /* the first statement whose changes are unknown */
     size_t idle_set_local_line;
+    size_t lock_count;
     struct {
         size_t line;
         const char *table;

@@ -62,6 +62,17 @@ static void read_copy(DdlCursor *cursor)
         *LIST_ADD(cursor->ctx, &cursor->ddl->reads) = table;
 }
 
+static void read_grant(DdlCursor *cursor)
+{
+    cursor->ddl->kind = DDL_GRANT;
+    cursor_until(cursor, "on");
+    if (!cursor_take(cursor, "on table|on") || !TOKEN_IS_ANY(cursor_peek(cursor, 1), ".", ",", "to", "from"))
+        return; /* a role, or an object that has its kind before its name */
+    do
+        *LIST_ADD(cursor->ctx, &cursor->ddl->names) = cursor_qualified(cursor);
+    while (cursor_take(cursor, ","));
+}
+
 static bool read_transaction_control(DdlCursor *cursor)
 {
     Ddl *ddl = cursor->ddl;
@@ -83,10 +94,18 @@ static bool read_transaction_control(DdlCursor *cursor)
 /* Statements that are not read to their end must not hide the next one behind a forgotten semicolon. */
 static void expect_one_statement(DdlCursor cursor)
 {
-    cursor_take(&cursor, "alter|create");
-    cursor_until(&cursor, "begin atomic|alter table|create table|create index|create unique|drop table|drop index");
-    if (!cursor_at_end(&cursor) && !cursor_sees(&cursor, "begin") && cursor.rest.first > cursor.ddl->text.first)
-        cursor_give_up(&cursor, "another statement starts inside it; a semicolon may be missing");
+    /* These name statements in passing: GRANT TRUNCATE ON, AFTER TRUNCATE ON, DO INSTEAD DELETE FROM, ON DELETE. */
+    bool may_name_writes =
+        cursor_sees(&cursor, "grant|revoke|alter default|with|merge|create rule|create or replace rule");
+    bool may_name_truncate =
+        may_name_writes || span_mentions(cursor.rest, "trigger") || cursor_sees(&cursor, "alter table");
+    if (!cursor_take(&cursor, "alter|create|drop|insert|delete|truncate") && !cursor_at_end(&cursor))
+        cursor_skip(&cursor);
+    for (; !cursor_at_end(&cursor) && !cursor_sees(&cursor, "begin atomic"); cursor_skip(&cursor))
+        if (cursor_sees(&cursor, "alter table|create table|create index|create unique|drop table|drop index") ||
+            (!may_name_writes && cursor_sees(&cursor, "delete from|insert into")) ||
+            (!may_name_truncate && cursor_sees(&cursor, "truncate") && token_is_name(cursor_peek(&cursor, 1))))
+            cursor_give_up(&cursor, "another statement starts inside it; a semicolon may be missing");
 }
 
 static void read_statement(DdlCursor *cursor)
@@ -99,9 +118,10 @@ static void read_statement(DdlCursor *cursor)
         read_create(cursor);
     } else if (cursor_take(cursor, "drop")) {
         read_drop(cursor);
-    } else if (cursor_take(cursor,
-                           "grant|revoke|savepoint|release|notify|show|set constraints|set transaction|checkpoint")) {
+    } else if (cursor_take(cursor, "savepoint|release|notify|show|set constraints|set transaction|checkpoint")) {
         ddl->kind = DDL_HARMLESS;
+    } else if (cursor_take(cursor, "grant|revoke")) {
+        read_grant(cursor);
     } else if (cursor_sees(cursor, "set|reset")) {
         bool is_reset = cursor_sees(cursor, "reset");
         cursor_skip(cursor);
@@ -125,6 +145,9 @@ static Ddl read_span(const TALLOC_CTX *ctx, Span span, size_t line, const char *
 {
     Ddl ddl = {.line = line, .text = span, .problem = problem};
     read_statement(&(DdlCursor){ctx, &ddl, span});
+    for (size_t i = 0; ddl.problem && span_token(span, i)->kind != TOKEN_END; i++)
+        if (span_token(span, i)->kind == TOKEN_WORD && strstr(span_token(span, i)->text, "\u00a0"))
+            ddl.problem = "it has a no-break space, which the server takes for a letter";
     return ddl.problem ? (Ddl){DDL_UNKNOWN, line, span, ddl.problem} : ddl;
 }
 

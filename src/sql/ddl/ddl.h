@@ -133,7 +133,8 @@ typedef enum {
     DDL_ALTER,
     DDL_ADD_ENUM_VALUE,
     DDL_DROP,
-    DDL_LOCK, /* takes `lock` on `names` and does no more: LOCK, COMMENT, ANALYZE... */
+    DDL_LOCK,  /* takes `lock` on `names` and does no more: LOCK, COMMENT, ANALYZE... */
+    DDL_GRANT, /* or REVOKE, on the tables in `names` */
     DDL_VACUUM,
     DDL_REWRITE, /* VACUUM FULL, CLUSTER */
     DDL_TRUNCATE,
