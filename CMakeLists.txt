@@ -4,6 +4,7 @@ project(pgsounder VERSION 0.1.0 DESCRIPTION "Read-only PostgreSQL answers and di
 
 option(PGSOUNDER_TESTS "Build the unit tests and treat warnings as errors" OFF)
 set(PGSOUNDER_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined or thread")
+option(PGSOUNDER_FUZZ "Build the libFuzzer targets, with the sanitizers; needs clang" OFF)
 option(PGSOUNDER_COVERAGE "Record line coverage" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -44,4 +45,7 @@ endif()
 if(PGSOUNDER_TESTS)
     enable_testing()
     add_subdirectory(tests/unit)
+endif()
+if(PGSOUNDER_FUZZ)
+    add_subdirectory(tests/fuzz)
 endif()

@@ -1,0 +1,1 @@
+SELECT date_trunc($1, at), round($2 + $3, $4), CASE WHEN a THEN $5 ELSE r.b END FROM t WHERE at > now() - interval $6 AND extract($7 FROM at) IN ($8 /*, ... */) GROUP BY date_trunc($9, at) ORDER BY 1 LIMIT $10

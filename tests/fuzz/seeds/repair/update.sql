@@ -1,0 +1,1 @@
+WITH d AS (DELETE FROM t USING u WHERE t.a = u.a RETURNING t.a) UPDATE ONLY t x SET (a, b) = (SELECT $1, $2), c = DEFAULT FROM d WHERE x.a = d.a RETURNING *
