@@ -26,7 +26,7 @@ async function onShop(server) {
   assert.deepEqual(planted.filter((code) => !codes.includes(code)), []);
 }
 
-/** Each table has a sequence, an unused index and an unindexed foreign key; half as many partitions; a quarter as many statements. */
+/** Each table has a sequence, an unused index and an unindexed key. Partitions and statements grow with them. */
 async function onCatalog(server, tables) {
   const each = (count, statement) => `SELECT format($$${statement}$$, g) FROM generate_series(1, ${count}) g \\gexec\n`;
   const database = server.database(`tables_${tables}`, `

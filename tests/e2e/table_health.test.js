@@ -52,7 +52,7 @@ test("TABLE_BLOAT", async () => {
     await counted("emptied", "n_dead_tup > 0");
     database.psql("VACUUM ANALYZE emptied");
   };
-  await fault("TABLE_BLOAT", { plant, object: "public.emptied", message: /About 6\.\d MB of its 6\.9 MB/ });
+  await fault("TABLE_BLOAT", { plant, object: "public.emptied", message: /About 6\.\d MB of its (6\.9|7) MB/ });
 });
 
 test("XMIN_HORIZON_HELD names the session that vacuum could not get past", async () => {

@@ -10,9 +10,10 @@ export const waitForFinding = (tools, code, tool = "diagnose", args = { focus: c
   until(async () => findings(await tools.json(tool, args), code)[0], `${code} from ${tool}`, 30_000);
 
 export async function assertQuiet(tools, code) {
-  const report = await tools.json("diagnose", { focus: code });
+  let report;
+  const isQuiet = async () => checkOf((report = await tools.json("diagnose", { focus: code })), code).status === "ok";
+  await until(isQuiet, `${code} to be quiet`, 30_000);
   assert.deepEqual(findings(report), []);
-  assert.equal(checkOf(report, code).status, "ok");
 }
 
 /** `plant` and `mend` are SQL or functions; without `mend`, the finding's own fix must do it. Gives the finding. */
@@ -27,7 +28,7 @@ export async function plantAndMend(tools, database, code, { plant, mend, object,
   if (finding.sql) await tools.text("query", { sql: finding.sql });
   if (tool) assert.equal((await waitForFinding(tools, code, tool, {})).object, finding.object);
   await run(mend ?? finding.fix, finding);
-  await until(async () => checkOf(await tools.json("diagnose", { focus: code }), code).status === "ok", `${code} to clear`, 30_000);
+  await assertQuiet(tools, code);
   return finding;
 }
 
