@@ -69,7 +69,7 @@ await postgres.stop();
 
 latencies.sort((a, b) => a - b);
 const percentile = (/** @type {number} */ share) => latencies[Math.floor(latencies.length * share)].toFixed(0);
-const [early, halfway, last] = [1 / 6, 1 / 2, 1].map((share) => samples[Math.floor((samples.length - 1) * share)].memory);
+const [early, halfway, last] = [1 / 6, 1 / 2, 1].map((at) => samples[Math.floor((samples.length - 1) * at)].memory);
 const connections = Math.max(...samples.map((sample) => sample.connections));
 console.log(`| ${CLIENTS} clients for ${seconds} s | |
 | --- | --- |

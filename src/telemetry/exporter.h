@@ -7,6 +7,6 @@
 typedef struct Exporter Exporter;
 
 /* Freeing it gives the last spans a moment to leave. */
-Error *exporter_start(const TALLOC_CTX *ctx, const char *endpoint, Exporter **exporter);
+Error *exporter_start(const TALLOC_CTX *ctx, const char *endpoint, Exporter **result);
 void exporter_add(Exporter *exporter, const char *span_json, size_t length);
 size_t exporter_dropped_spans(Exporter *exporter);

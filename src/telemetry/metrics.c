@@ -9,11 +9,13 @@
 static const double bucket_bounds_s[] = {0.001, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25,    0.5,
                                          1,     2.5,   5,    10,    30,   60,  INFINITY};
 
+enum { BUCKETS = COUNT_OF(bucket_bounds_s) };
+
 typedef struct {
     const char *tool;
     CallOutcome outcome;
     double seconds;
-    uint64_t counts[COUNT_OF(bucket_bounds_s)]; /* cumulative */
+    uint64_t counts[BUCKETS]; /* cumulative */
 } Histogram;
 
 typedef struct {
@@ -61,7 +63,7 @@ void metrics_count(Metrics *metrics, const CallRecord *record)
     pthread_mutex_lock(&metrics->mutex);
     Histogram *histogram = histogram_of(metrics, record);
     histogram->seconds += seconds;
-    for (size_t i = 0; i < COUNT_OF(bucket_bounds_s); i++)
+    for (size_t i = 0; i < BUCKETS; i++)
         histogram->counts[i] += seconds <= bucket_bounds_s[i];
     if (record->outcome == OUTCOME_REJECTED)
         rejections_of(metrics, record->reason)->count++;
@@ -103,15 +105,14 @@ void metric_single(Buffer *out, const char *name, const char *type, const char *
 static void write_histogram(Buffer *out, const Histogram *histogram)
 {
     const char *outcome = outcome_name(histogram->outcome);
-    for (size_t i = 0; i < COUNT_OF(bucket_bounds_s); i++) {
+    for (size_t i = 0; i < BUCKETS; i++) {
         const char *bound = isinf(bucket_bounds_s[i]) ? "+Inf" : text_format(out->ctx, "%g", bucket_bounds_s[i]);
         metric_sample(out, "mcp_tool_duration_seconds_bucket",
                       LABELS("tool", histogram->tool, "outcome", outcome, "le", bound), (double)histogram->counts[i]);
     }
     const char *const *labels = LABELS("tool", histogram->tool, "outcome", outcome);
     metric_sample(out, "mcp_tool_duration_seconds_sum", labels, histogram->seconds);
-    metric_sample(out, "mcp_tool_duration_seconds_count", labels,
-                  (double)histogram->counts[COUNT_OF(bucket_bounds_s) - 1]);
+    metric_sample(out, "mcp_tool_duration_seconds_count", labels, (double)histogram->counts[BUCKETS - 1]);
 }
 
 void metrics_write(Metrics *metrics, Buffer *out)

@@ -17,5 +17,5 @@ typedef struct {
  * does. */
 Trace *trace_begin(const TALLOC_CTX *ctx, Exporter *exporter, const char *traceparent, double probability);
 /* A StatementObserver's function, whose context is the Trace. */
-void trace_statement(void *trace, const char *name, int64_t start_us, int64_t end_us, const Error *error);
+void trace_statement(void *context, const char *name, int64_t start_us, int64_t end_us, const Error *error);
 void trace_end(const Trace *trace, const CallRecord *record);

@@ -44,7 +44,8 @@ describe("conformance", { concurrency: 2, skip: !node22 && "PGSOUNDER_TEST_NODE2
       test(`${version} ${name}`, async () => {
         const args = [suite(), "server", "--url", `${proxy.url}/mcp`, "--spec-version", version, "--scenario", name];
         if (name === "server-stateless") args.push("--expected-failures", `${root}/tests/cases/conformance-baseline.yml`);
-        const { stdout } = await promisify(execFile)(node22, args, { cwd, env }).catch((error) => assert.fail(error.stdout + error.stderr));
+        const { stdout } = await promisify(execFile)(node22, args, { cwd, env })
+          .catch((error) => assert.fail(error.stdout + error.stderr));
         assert.match(stdout, /Passed: [1-9]/);
       });
     }

@@ -153,7 +153,10 @@ describe("tokens and scopes", () => {
     assert.deepEqual([await inSession(one), await inSession(two), await inSession({ authorization: undefined })], [200, 404, 401]);
 
     const refusals = [];
-    for (const who of [one, one, one, two]) refusals.push(/rate limit/.test((await server.send(modern("tools/call", { name: "list_databases" }, who))).text));
+    for (const who of [one, one, one, two]) {
+      const { text } = await server.send(modern("tools/call", { name: "list_databases" }, who));
+      refusals.push(text.includes("rate limit"));
+    }
     assert.deepEqual(refusals, [false, false, true, false]);
   });
 });

@@ -19,7 +19,7 @@ typedef struct {
 } Denial;
 
 /* Fails unless a key or OAuth is configured. */
-Error *access_new(const TALLOC_CTX *ctx, const Config *config, Access **access);
+Error *access_new(const TALLOC_CTX *ctx, const Config *config, Access **result);
 /* `authorization` is the header, or NULL. Returns NULL and fills `grant` if the caller may enter. */
 const Denial *access_check(const TALLOC_CTX *ctx, const Access *access, const char *authorization, Grant *grant);
 /* The challenge that asks for a token with the scopes of these ToolGroups. */

@@ -66,7 +66,7 @@ static void download(Issuer *issuer)
     } else {
         pthread_rwlock_wrlock(&issuer->using_keys);
         talloc_free(issuer->keys);
-        issuer->keys = talloc_steal(NULL, keys);
+        issuer->keys = talloc_reparent(scratch, NULL, keys);
         pthread_rwlock_unlock(&issuer->using_keys);
         issuer->stale_at_ms = clock_ms() + FRESH_MS;
     }

@@ -9,4 +9,4 @@ typedef struct {
 } Claims;
 
 /* Errors are as from issuer_verify(). Their messages quote nothing from the token. */
-Error *jwt_check(const TALLOC_CTX *ctx, Issuer *issuer, const OauthConfig *oauth, const char *token, Claims *claims);
+Error *jwt_check(const TALLOC_CTX *ctx, Issuer *issuer, const OauthConfig *oauth, const char *text, Claims *claims);

@@ -25,7 +25,8 @@ export async function keyServer(keys) {
       "/keys": { keys: server.keys.map((key) => key.jwk) },
     };
     server.downloads += request.url === "/keys";
-    response.writeHead(server.isDown ? 500 : documents[request.url] ? 200 : 404).end(JSON.stringify(documents[request.url]));
+    const document = documents[request.url];
+    response.writeHead(server.isDown ? 500 : document ? 200 : 404).end(JSON.stringify(document));
   });
   return Object.assign(server, { keys, issuer: `${server.url}/tenant`, downloads: 0 });
 }
