@@ -92,7 +92,7 @@ static Error *admit(Call *call, const Runner *runner, int calls)
     const Tool *tool = call->tool;
     if (tool->group & call->caller->denied_groups)
         return error_rejected(call, "scope", "Refused: %s needs the scope %s.", tool->name, group_scope(tool->group));
-    if (calls > RUNNER_MAX_CALLS)
+    if (calls > RUNNER_MAX_CALLS + (tool->is_urgent ? RUNNER_URGENT_CALLS : 0))
         return error_rejected(call, "busy", "The server is busy: its queue of calls is full. Try again soon.");
     return rate_limiter_admit(call, runner->rate_limiter, tool->name, call->caller->identity, clock_ms());
 }
@@ -114,8 +114,12 @@ static CallRecord begin_record(const char *tool, const Caller *caller)
         .tool = tool, .caller = caller->identity, .request_id = caller->request_id, .start_us = clock_us()};
 }
 
-static void end_record(CallRecord *record, const Report *report, const Error *error)
+static void end_record(CallRecord *record, const Call *call, const Error *error)
 {
+    const Report *report = call->report;
+    /* A tool may finish without noticing, yet its caller gets no reply. */
+    if (!error && call->caller->cancel && call->caller->cancel->raised)
+        error = deadline_check(call, &call->deadline);
     record->end_us = clock_us();
     record->database = report->database;
     if (!error)
@@ -149,7 +153,7 @@ Outcome runner_call(const TALLOC_CTX *ctx, Runner *runner, const Tool *tool, jso
         error = run(call, arguments, &out);
     runner->calls--;
 
-    end_record(&record, call->report, error);
+    end_record(&record, call, error);
     metrics_count(runner->metrics, &record);
     if (trace)
         trace_end(trace, &record);

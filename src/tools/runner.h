@@ -13,6 +13,8 @@
 
 /* Calls that may be running or waiting for a connection; one more is refused at once. */
 enum { RUNNER_MAX_CALLS = 512 + 64 };
+/* A full queue is an incident, and the tools that explain one must still get in. */
+enum { RUNNER_URGENT_CALLS = 8 };
 
 typedef struct {
     const Config *config;

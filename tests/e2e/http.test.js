@@ -104,6 +104,17 @@ test("a client that leaves in the middle of a stream ends its call", async () =>
   await until(() => server.audit().some((line) => line.args.seconds === 60 && line.outcome === "cancelled"));
 });
 
+test("a question holds no database connection, and ends when its client leaves", async () => {
+  const session = { "mcp-session-id": await initialize("2025-11-25", { elicitation: {} }) };
+  const sql = "SELECT 'unanswered' FROM generate_series(1, 1000)";
+  const { headers, body } = legacy("tools/call", { name: "explain_query", arguments: { sql, analyze: true } }, session);
+  const reader = (await fetch(server.url, { method: "POST", headers, body })).body.getReader();
+  assert.match(Buffer.from((await reader.read()).value).toString(), /elicitation\/create/);
+  assert.equal(await server.metric('mcp_pool_connections{database="app",server="primary",state="busy"}'), 0);
+  await reader.cancel();
+  assert.equal((await until(() => server.audit().find(({ args }) => args.sql?.preview === sql))).outcome, "cancelled");
+});
+
 test("a modern request's headers must agree with its body", async () => {
   const future = { _meta: { "io.modelcontextprotocol/protocolVersion": "2099-01-01" } };
   const table = [

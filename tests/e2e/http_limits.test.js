@@ -1,7 +1,7 @@
 // The bounds of the HTTP server, and how it stops. Timeouts are in tests/long.
 import assert from "node:assert/strict";
 import { after, before, test } from "node:test";
-import { Gate, headOf, legacy, postHeaders, query, request, serve, socketTo } from "./support/http.js";
+import { Gate, headOf, legacy, modern, postHeaders, query, request, serve, socketTo } from "./support/http.js";
 import { Server, until } from "./support/postgres.js";
 
 const MiB = 1 << 20;
@@ -61,12 +61,13 @@ test("past 1,024 connections a new one is closed at once, and the others go on",
   await until(() => server.metric("mcp_http_connections").then((count) => count === 1, () => false));
 });
 
-test("when the queue is full a call is refused at once, and every queued one is answered", async () => {
+test("when the queue is full a call is refused at once, bar those for incidents, and every queued one is answered", async () => {
   const gate = await Gate.shut(database);
   const queued = Array.from({ length: 576 }, () => server.send(query(Gate.sql)));
   await until(async () => (await server.metric("mcp_calls_in_progress")) === queued.length);
   assert.match(textOf(await server.send(query("SELECT 1"))), /queue of calls is full/);
   await gate.waiting(4);
+  assert.match(textOf(await server.send(modern("tools/call", { name: "blocking_sessions" }))), /BLOCKED_SESSIONS|gate/);
   await gate.open();
   for (const reply of await Promise.all(queued)) assert.match(textOf(reply), /^1$/m);
 });
@@ -75,7 +76,7 @@ test("a client that never reads its reply holds no database connection", async (
   const { headers, body } = query("SELECT repeat('x', 1000) FROM generate_series(1, 100) -- unread");
   const socket = (await socketTo(server.port)).pause();
   socket.write(headOf({ ...headers, "content-length": body.length }) + body);
-  await until(() => server.audit().some((line) => line.args.sql.preview.endsWith("unread")));
+  await until(() => server.audit().some((line) => line.args.sql?.preview.endsWith("unread")));
   assert.equal(await server.metric('mcp_pool_connections{database="app",server="primary",state="busy"}'), 0);
   socket.destroy();
 });

@@ -150,7 +150,7 @@ describe("tokens and scopes", () => {
     const [one, two] = [bearer(token({ sub: "one" })), bearer(token({ sub: "two" }))];
     const opened = await server.send(legacy("initialize", { protocolVersion: "2025-11-25" }, one));
     const inSession = async (who) => (await server.send(legacy("ping", {}, { ...who, "mcp-session-id": opened.headers["mcp-session-id"] }))).status;
-    assert.deepEqual([await inSession(one), await inSession(two), await inSession({ authorization: undefined })], [200, 404, 401]);
+    assert.deepEqual(await Promise.all([one, two, { authorization: undefined }].map(inSession)), [200, 404, 401]);
 
     const refusals = [];
     for (const who of [one, one, one, two]) {

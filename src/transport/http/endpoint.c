@@ -4,7 +4,6 @@
 
 #include "base/text.h"
 #include "base/utf8.h"
-#include "mcp/server.h"
 #include "transport/http/event_stream.h"
 #include "transport/http/sockets.h"
 

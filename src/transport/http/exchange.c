@@ -4,7 +4,6 @@
 #include <strings.h>
 
 #include "base/text.h"
-#include "mcp/server.h"
 
 typedef struct {
     const TALLOC_CTX *ctx;

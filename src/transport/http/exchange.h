@@ -1,7 +1,7 @@
 /* One HTTP request and its reply. An Exchange is a talloc root, used by its connection's thread alone. */
 #pragma once
 
-#include "tools/runner.h"
+#include "mcp/server.h"
 #include "transport/auth/access.h"
 #include "transport/http/links.h"
 #include "transport/http/microhttpd.h"
