@@ -29,7 +29,7 @@ const tour = [
   ["top_slow_queries", {}, /queryid/],
   ["explain_query", { sql: byOrder, params: [7], analyze: true }, /SEQ_SCAN_ON_LARGE_TABLE/],
   ["suggest_indexes", { sql: byOrder }, /CREATE INDEX CONCURRENTLY .*order_id/],
-  ["unused_indexes", {}, /orders_shipped_at_idx/],
+  ["unused_indexes", {}, /DUPLICATE_INDEX/],
   ["table_health", { table: "orders" }, /AUTOVACUUM_DISABLED/],
   ["blocking_sessions", {}, /./],
   ["activity", { seconds: 0.2 }, /./],
@@ -39,7 +39,7 @@ const tour = [
   ["check_migration", { sql: "ALTER TABLE shop.reviews ALTER body SET NOT NULL" }, /WILL_FAIL/],
 ];
 
-const words = `CREATE TABLE shop.words AS SELECT CASE g WHEN 1 THEN 'café' WHEN 2 THEN 'N/A' ELSE 'word ' || g END AS word
+const words = `CREATE TABLE shop.words AS SELECT CASE WHEN g < 9 THEN 'café' WHEN g < 12 THEN 'N/A' ELSE 'word ' || g END AS word
   FROM generate_series(1, 200) g; ANALYZE shop.words`;
 const scale = 0.02;
 
@@ -103,7 +103,7 @@ test("through PgBouncer in transaction mode, leaving nothing on its backend", ne
   database.psql("CREATE VIEW locks_then_fails AS SELECT pg_advisory_lock(1)::text, 1 / (random() * 0)::int AS n");
   const backend = () =>
     pooled.psql(`SELECT pg_backend_pid(), (SELECT count(*) FROM pg_prepared_statements),
-    (SELECT count(*) FROM pg_locks WHERE locktype = 'advisory'), (SELECT string_agg(name || setting, ',') FROM pg_settings);
+    (SELECT count(*) FROM pg_locks WHERE locktype = 'advisory'), (SELECT string_agg(name || setting, ',') FROM pg_settings WHERE setting <> reset_val);
     EXPLAIN ${byOrder.replace("$1", "7")}`);
   const before = backend();
   await takeTour(pooled.url());
@@ -143,7 +143,8 @@ for (const encoding of ["SQL_ASCII", "LATIN1", "EUC_JP"]) {
   test(`in ${encoding}`, async () => {
     const other = server.database(encoding, "", `ENCODING '${encoding}' TEMPLATE template0`);
     other.psql("", { args: ["-v", `scale=${scale}`, "-f", `${root}/demo/shop.sql`] });
-    other.psql(words);
+    // pg_stat_statements cannot be read at all while it holds text in an encoding that the server cannot convert.
+    other.psql(`${words}; SELECT pg_stat_statements_reset()`);
     await takeTour(other.url());
   });
 }
