@@ -60,8 +60,13 @@ bool statement_may_hold_data(const TALLOC_CTX *ctx, const StatementRuns *stateme
     if (statement->text_varies || !function || !function->source || strstr(statement->origin, "EXECUTE") ||
         sql_tokenize(ctx, statement_text(ctx, statement), &tokens))
         return true;
-    FOR_EACH (token, &tokens)
-        if ((token->kind == TOKEN_STRING || token->kind == TOKEN_NUMBER) && !strstr(function->source, token->text))
+    /* RETURN QUERY EXECUTE ... USING is planned with its values, and CONTEXT does not tell it from a plain one. */
+    bool may_be_given_values = strcasestr(function->source, "execute") != NULL;
+    FOR_EACH (token, &tokens) {
+        bool is_constant = token->kind == TOKEN_STRING || token->kind == TOKEN_NUMBER;
+        if (is_constant ? !strstr(function->source, token->text)
+                        : token->kind == TOKEN_PARAMETER && may_be_given_values)
             return true;
+    }
     return false;
 }

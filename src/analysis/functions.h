@@ -13,6 +13,7 @@ typedef struct {
     char volatility;    /* provolatile: 'v', 's' or 'i' */
     bool returns_value; /* no procedure or trigger, and not void or a cursor */
     bool is_in_extension;
+    bool sets_plan_cache_mode;
     const char *source; /* NULL for C */
     double calls;       /* these three are NAN if it is not tracked */
     double total_ms;

@@ -21,6 +21,7 @@ static Function read_function(const TALLOC_CTX *ctx, Row row)
                       .volatility = row_text(row, "volatility")[0],
                       .returns_value = row_bool(row, "returns_value"),
                       .is_in_extension = row_bool(row, "is_in_extension"),
+                      .sets_plan_cache_mode = row_bool(row, "sets_plan_cache_mode"),
                       .source = row_text(row, "source"),
                       .calls = row_real(row, "calls"),
                       .total_ms = row_real(row, "total_ms"),

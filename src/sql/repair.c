@@ -281,26 +281,56 @@ static bool is_named_in(const Tokens *tokens, Span span, const Token *name)
     return false;
 }
 
-/* In (VALUES ($1, $2)) v(a, b) or v(a, b) AS (VALUES ($1, $2)): the parameter of a column that the span names. */
-static const Token *suspect_in_values(const Repair *repair, Span span, size_t opening)
+/* The bracket of the column names in (query) v(a, b) or v(a, b) AS (query); 0 if there is none. */
+static size_t column_names_of(const Tokens *tokens, size_t opening)
+{
+    const Token *items = tokens->items;
+    if (opening >= 2 && token_is(&items[opening - 1], "as") && token_is(&items[opening - 2], ")"))
+        return items[opening - 2].partner;
+    size_t alias = items[opening].partner + 1;
+    alias += token_is(&items[alias], "as");
+    return token_is_name(&items[alias]) && token_is(&items[alias + 1], "(") ? alias + 1 : 0;
+}
+
+/* In (VALUES ($1, $2)) or (SELECT $1, $2): the parameter of a column that the span names. */
+static const Token *suspect_in_row(const Repair *repair, Span span, size_t opening)
 {
     const Tokens *tokens = &repair->tried;
     const Token *items = tokens->items;
-    size_t names = items[opening].partner + 1;
-    names = MIN(names + 1 + token_is(&items[names], "as"), tokens->count);
-    if (opening >= 2 && token_is(&items[opening - 1], "as") && token_is(&items[opening - 2], ")"))
-        names = items[opening - 2].partner;
-    bool has_names = token_is(&items[names], "(");
+    bool is_values = token_is(&items[opening + 1], "values");
+    bool is_compared =
+        is_values && opening > 0 && token_is(&items[opening - 1], "in") && opening < span.end && opening >= span.first;
+    size_t names = column_names_of(tokens, opening);
+    size_t row = is_values ? opening + 2 : opening;
     size_t column = 0;
-    for (size_t at = opening + 3; at < items[opening + 2].partner; at = tokens_skip(tokens, at)) {
+    for (size_t at = opening + 2 + is_values; at < items[row].partner && !TOKEN_IS_ANY(&items[at], "from", "union");
+         at = tokens_skip(tokens, at)) {
         column += token_is(&items[at], ",");
+        if (!is_open(repair, &items[at]) || !stands_alone(&items[at]))
+            continue;
         Token unnamed = {.kind = TOKEN_WORD, .text = text_format(repair, "column%zu", column + 1)};
-        const Token *name = has_names ? &items[MIN(names + 1 + 2 * column, tokens->count)] : &unnamed;
-        bool is_subquery = opening > 0 && token_is(&items[opening - 1], "in");
-        if (is_open(repair, &items[at]) && (is_subquery || is_named_in(tokens, span, name)))
+        const Token *name = names ? &items[MIN(names + 1 + 2 * column, tokens->count)] : &unnamed;
+        if (is_compared || is_named_in(tokens, span, name))
             return &items[at];
     }
     return NULL;
+}
+
+/* In `SELECT $1 AS a`, `unnest($1) a` or `unnest(ARRAY[$1, $2]) u(a)`. */
+static bool has_alias_in(const Tokens *tokens, Span span, size_t at)
+{
+    enum { MAX_TOKENS_TO_ALIAS = 8 };
+    const Token *items = tokens->items;
+    size_t call = at >= 2 && token_is(&items[at - 1], "[") ? at - 2 : at;
+    bool is_table = call >= 2 && token_is(&items[call - 2], "unnest") && token_is(&items[call - 1], "(");
+    size_t first = (is_table ? items[call - 1].partner : at) + 1;
+    for (size_t i = first; i < MIN(first + MAX_TOKENS_TO_ALIAS, tokens->count); i++) {
+        if (TOKEN_IS_ANY(&items[i], ",", "from", "join", "on", "where"))
+            return false;
+        if ((is_table || token_is(&items[i - 1], "as")) && is_named_in(tokens, span, &items[i]))
+            return true;
+    }
+    return false;
 }
 
 /* The error is at a column whose value is a parameter in a subquery. */
@@ -313,14 +343,11 @@ static const Token *suspect_behind_column(const Repair *repair, Span span)
     for (size_t at = 0; at < tokens->count; at++) {
         const Token *token = &tokens->items[at];
         const Token *found = NULL;
-        if (token_is(token, "(") && token_is(token + 1, "values") && token_is(token + 2, "("))
-            found = suspect_in_values(repair, span, at);
-        if (at > 0 && is_open(repair, token) && token[-1].kind != TOKEN_OPERATOR) {
-            const Token *name = token + 1;
-            while (name->kind != TOKEN_END && name < token + 6 && !TOKEN_IS_ANY(name, "as", ",", "from"))
-                name++;
-            found = token_is(name, "as") && is_named_in(tokens, span, name + 1) ? token : NULL;
-        }
+        if (token_is(token, "(") &&
+            (token_is(token + 1, "select") || (token_is(token + 1, "values") && token_is(token + 2, "("))))
+            found = suspect_in_row(repair, span, at);
+        if (at > 0 && is_open(repair, token) && token[-1].kind != TOKEN_OPERATOR && has_alias_in(tokens, span, at))
+            found = token;
         if (found)
             return found;
     }

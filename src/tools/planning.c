@@ -51,6 +51,9 @@ static Error *prepare(const TALLOC_CTX *ctx, Attempt *attempt)
 {
     Planned *statement = attempt->statement;
     const char *text = sql_undo_reply_escapes(ctx, statement->text);
+    if (strstr(text, "…[cut: ") && text_ends_with(text_trim(ctx, text), " in all]"))
+        return error_hint(error_new(ctx, ERROR_USAGE, "This text was cut short in the reply that it came from."),
+                          "Give its queryid instead.");
     if (statement->params.count > 0)
         TRY(check_value_count(ctx, text, statement->params.count));
     ReadForm read;

@@ -26,6 +26,10 @@ before(async () => {
        EXECUTE format('SELECT count(*) FROM reviews WHERE note = %L AND product = %s', 'private-' || p, p + 70000) INTO result;
        RETURN result;
      END $$;
+     CREATE FUNCTION bound(p int) RETURNS SETOF int LANGUAGE plpgsql AS $$
+     BEGIN RETURN QUERY EXECUTE 'SELECT rating FROM reviews WHERE note = $1' USING 'private-' || p; END $$;
+     CREATE FUNCTION custom(wanted text) RETURNS int LANGUAGE plpgsql STABLE SET plan_cache_mode = force_custom_plan AS $$
+     BEGIN RETURN (SELECT max(rating) FROM reviews WHERE note = wanted); END $$;
      CREATE ROLE bare LOGIN;
      CREATE ROLE reader LOGIN IN ROLE pg_monitor;
      CREATE ROLE uncounted LOGIN;
@@ -105,6 +109,14 @@ test("nested calls are told apart, and dynamic SQL shows no value", async () => 
   assert.deepEqual(records(report, "statements").map((row) => [row.function, row.calls]).sort(), [[rating, 3], ["public.dynamic", 3], ["public.outer_rating", 3]]);
   assert.doesNotMatch(JSON.stringify([report.tables.statements, report.tables.nodes, report.findings]), /private-|7000[123]\b/);
   assert.deepEqual(findings(report, "READ_ONLY_FUNCTION_VOLATILE").map((finding) => finding.object), [rating]);
+});
+
+test("values that are planned in do not show either", async () => {
+  for (const sql of ["SELECT bound(7)", "SELECT custom(note) FROM reviews LIMIT 2"]) {
+    const report = await callAs("postgres", "explain_function", { sql }, { PGSOUNDER_NESTED_PLAN_THRESHOLD: "0" });
+    assert.match(JSON.stringify(report.tables.nodes), /note = \?/);
+    assert.doesNotMatch(JSON.stringify([report.tables.nodes, report.findings]), /private-/);
+  }
 });
 
 test("a timeout keeps what had finished, and the threshold drops fast plans", async () => {

@@ -91,7 +91,7 @@ static void add_counters(const TALLOC_CTX *ctx, const PlanNode *node, TextList *
     double blocks = node_count(node, "Shared Read Blocks");
     FOR_EACH (child, &node->children)
         blocks -= node_count(*child, "Shared Read Blocks");
-    if (blocks > 0)
+    if (blocks > 0 && (node->relation || node->index))
         *LIST_ADD(ctx, parts) = text_format(ctx, "%.0f blocks not in shared buffers", blocks);
     if (node->loops == 0)
         *LIST_ADD(ctx, parts) = "never executed";

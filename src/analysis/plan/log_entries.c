@@ -133,6 +133,18 @@ static const char *line_start(const char *log, const char *at)
     return at;
 }
 
+/* The entry's own level is the first on its line. */
+static bool follows_other_level(const char *line, const char *level_end)
+{
+    static const char *const levels[] = {"LOG",   "STATEMENT", "ERROR",  "DETAIL", "CONTEXT", "HINT",
+                                         "QUERY", "WARNING",   "NOTICE", "INFO",   "FATAL"};
+    for (const char *at = line; (at = find(at, level_end, ":  ")); at++)
+        for (size_t i = 0; i < COUNT_OF(levels); i++)
+            if (precedes(line, at, levels[i]))
+                return true;
+    return false;
+}
+
 /* 0 where the wording is only quoted, as in a logged statement. */
 static LogFormat format_at(const char *line, const char *message, char after_wording)
 {
@@ -143,7 +155,8 @@ static LogFormat format_at(const char *line, const char *message, char after_wor
     if (precedes(line, message, ",\""))
         return LOG_CSV;
     /* With log_error_verbosity = verbose, an SQLSTATE follows the level. */
-    return precedes(line, message, ":  ") || precedes(line, message, ":  00000: ") ? LOG_STDERR : 0;
+    const char *mark = precedes(line, message, ":  ") ? ":  " : ":  00000: ";
+    return precedes(line, message, mark) && !follows_other_level(line, message - strlen(mark)) ? LOG_STDERR : 0;
 }
 
 bool log_next_entry(LogScanner *scanner, const char *log, size_t length, bool is_end, size_t *offset, LogEntry *entry)

@@ -165,12 +165,14 @@ static Error *read_json_lines(const TALLOC_CTX *ctx, const LineList *lines, size
     return plan_from_json(ctx, text, (size_t)(end - text), plan);
 }
 
-/* Drivers print the result as rows: [{"QUERY PLAN": ...}, ...]. */
+/* Drivers print the result as rows, [{"QUERY PLAN": ...}, ...], or as one string. */
 static const char *from_driver_rows(const TALLOC_CTX *ctx, const char *text)
 {
     json_t *rows;
-    if (!strstr(text, "\"QUERY PLAN\":") || json_read(ctx, text, strlen(text), &rows))
+    if ((*text != '"' && !strstr(text, "\"QUERY PLAN\":")) || json_read(ctx, text, strlen(text), &rows))
         return text;
+    if (json_is_string(rows))
+        return json_string_value(rows);
     Buffer out = buffer_new(ctx);
     for (size_t i = 0; i < MAX(json_array_size(rows), 1); i++) {
         const json_t *value = json_object_get(json_is_array(rows) ? json_array_get(rows, i) : rows, "QUERY PLAN");

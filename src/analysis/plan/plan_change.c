@@ -41,7 +41,34 @@ static const char *only_in(const TALLOC_CTX *ctx, const TextList *titles, const 
     return own.count ? text_join(ctx, &own, " and ") : NULL;
 }
 
-/* NULL if the two are one plan, logged in two formats. */
+static void merge_equal_plans(StatementRuns *statement)
+{
+    TALLOC_CTX *scratch = memory_context(statement);
+    const char *outlines[RUNS_MAX_PLANS];
+    size_t count = 0;
+    FOR_EACH (plan, &statement->plans) {
+        TextList titles = titles_of(scratch, plan->slowest);
+        outlines[count] = titles.count && titles.count < MAX_NODES_COMPARED ? text_join(scratch, &titles, "\n") : NULL;
+        size_t twin = 0;
+        while (twin < count && !text_equal(outlines[twin], outlines[count]))
+            twin++;
+        PlanRuns *kept = &statement->plans.items[twin];
+        if (twin == count) {
+            *kept = *plan;
+            count++;
+            continue;
+        }
+        PlanRuns merged = plan->slowest_ms > kept->slowest_ms ? *plan : *kept;
+        merged.runs = kept->runs + plan->runs;
+        merged.total_ms = kept->total_ms + plan->total_ms;
+        merged.first = log_time_is_before(&plan->first, &kept->first) ? plan->first : kept->first;
+        merged.last = log_time_is_before(&kept->last, &plan->last) ? plan->last : kept->last;
+        *kept = merged;
+    }
+    statement->plans.count = count;
+    talloc_free(scratch);
+}
+
 static const char *describe_change(const TALLOC_CTX *ctx, const PlanRuns *before, const PlanRuns *after)
 {
     TextList old = titles_of(ctx, before->slowest);
@@ -54,11 +81,12 @@ static const char *describe_change(const TALLOC_CTX *ctx, const PlanRuns *before
         return text_format(ctx, "%s in place of %s", gained, lost);
     if (gained || lost)
         return text_format(ctx, "a plan %s %s", gained ? "with" : "without", gained ? gained : lost);
-    return text_equal(text_join(ctx, &old, ""), text_join(ctx, &new, "")) ? NULL : "another join order";
+    return "another join order";
 }
 
-void statement_check_plan_change(Report *report, const StatementRuns *statement, const char *subject)
+void statement_check_plan_change(Report *report, StatementRuns *statement, const char *subject)
 {
+    merge_equal_plans(statement);
     const PlanRuns *before = NULL;
     const PlanRuns *after = NULL;
     double lost_ms = 0;
@@ -73,16 +101,16 @@ void statement_check_plan_change(Report *report, const StatementRuns *statement,
             }
         }
     }
-    const char *change = after ? describe_change(report, before, after) : NULL;
-    if (!change)
+    if (!after)
         return;
+    const char *change = describe_change(report, before, after);
     bool is_current = log_time_is_before(&before->last, &after->last);
     const char *since = log_time_text(report, &after->first);
     Finding *finding =
         report_finding(report, is_current ? SEVERITY_HIGH : SEVERITY_MEDIUM, "PLAN_CHANGED", NULL,
-                       "%s: %s%s it used %s, and its mean went from %s (%zu runs) to %s (%zu). %s", subject,
+                       "%s: %s%s it used %s, and its mean went from %s to %s (runs: %zu, then %zu). %s", subject,
                        since ? "From " : "Later", since ? since : "", change, text_duration(report, mean_ms(before)),
-                       before->runs, text_duration(report, mean_ms(after)), after->runs,
+                       text_duration(report, mean_ms(after)), before->runs, after->runs,
                        is_current ? "Check for stale statistics or a dropped index."
                                   : "It has used the faster plan since, so the choice may depend on its values.");
     finding->count = (int64_t)after->runs;

@@ -132,7 +132,7 @@ static void pass_on(Report *report, const Rules *rules)
     }
     FOR_EACH (tally, &tallies)
         if (tally->left_out)
-            report_note(report, "%zu lesser %s findings are left out.", tally->left_out, tally->code);
+            report_note(report, "Lesser %s findings, left out: %zu.", tally->code, tally->left_out);
 }
 
 void plan_review(Report *report, const PlanReview *review)

@@ -15,6 +15,8 @@ static const double MISMATCH_ROWS = 100;
 /* These pass on their input, or do not count their rows. */
 static bool makes_no_estimate(const PlanNode *node)
 {
+    if (node_is(node, "CTE Scan"))
+        return !node_text(node, "Filter");
     return text_is_one_of(node->type,
                           (const char *const[]){"Hash", "Sort", "Incremental Sort", "Materialize", "Memoize", "Gather",
                                                 "Gather Merge", "Limit", "LockRows", "ModifyTable", "Bitmap Index Scan",

@@ -13,12 +13,17 @@ static const double MANY_LOOPS = 1000;
 static const double MANY_SUBPLAN_RUNS = 100;
 static const double NOTABLE_SHARE = 0.25;
 static const double DOMINANT_SHARE = 0.5;
+/* A table often has several triggers, which add up. */
+static const double TRIGGER_SHARE = 0.1;
 /* Skipping rows costs as much as returning them. */
 static const double LARGE_OFFSET_ROWS = 1000;
 /* Overheads below this are noise. */
 static const double NOTABLE_MS = 5;
 /* In memory a sorted row has a header and a slot, and its allocation is rounded up to a power of two. */
 static const double SORT_BYTES_PER_ROW = 80;
+/* Batches are uneven, and the plan gives the size of one. */
+static const double HASH_MARGIN = 1.25;
+/* A hash entry with the state of a few aggregates, and a page's entry in a bitmap. */
 static const double GROUP_BYTES = 160;
 static const double BITMAP_BYTES_PER_PAGE = 80;
 static const double KB = 1024;
@@ -80,12 +85,14 @@ static void check_hash(Rules *rules, const PlanNode *node)
     double batches = node_count(node, "Hash Batches");
     double disk = most_of(node, hash_disk_kb) * KB;
     if (batches > 1) {
+        /* A parallel hash table is one for all processes, and gets work_mem from each. */
+        double builders = node_flag(node, "Parallel Aware") ? node->processes : 1;
         Finding *finding = rules_match(
             rules, node, SEVERITY_MEDIUM, "HASH_SPILLED_TO_DISK",
             "The hash table for %s (%s rows) was split into %s batches on disk. Join fewer rows or columns.",
-            node->parent ? keys_text(rules, node->parent, "Hash Cond") : "a join", text_count(ctx, node->actual_rows),
-            text_count(ctx, batches));
-        rules_offer_work_mem(finding, rules, 1.25 * memory * batches);
+            node->parent ? keys_text(rules, node->parent, "Hash Cond") : "a join",
+            text_count(ctx, node->actual_rows * builders), text_count(ctx, batches));
+        rules_offer_work_mem(finding, rules, HASH_MARGIN * memory * batches / builders);
     } else if (disk > 0 && node_is(node, "Aggregate")) {
         Finding *finding =
             rules_match(rules, node, SEVERITY_MEDIUM, "HASH_SPILLED_TO_DISK",
@@ -216,7 +223,7 @@ static void check_triggers(Rules *rules, double execution_ms)
         const json_t *trigger = json_array_get(triggers, i);
         double ms = plan_number(trigger, "Time");
         double share = fmin(ms / fmax(execution_ms, ms), 1);
-        if (!(ms >= NOTABLE_MS && share >= NOTABLE_SHARE))
+        if (!(ms >= NOTABLE_MS && share >= TRIGGER_SHARE))
             continue;
         const char *constraint = json_member_text(trigger, "Constraint Name");
         const char *name = constraint ? constraint : json_member_text(trigger, "Trigger Name");

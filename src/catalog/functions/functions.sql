@@ -5,6 +5,7 @@ SELECT p.oid, n.nspname AS schema, p.proname AS name, pg_get_function_identity_a
        p.prokind = 'f' AND p.prorettype <> ALL ('{void,trigger,event_trigger,refcursor}'::regtype[]) AS returns_value,
        EXISTS (SELECT FROM pg_depend d
                WHERE d.classid = 'pg_proc'::regclass AND d.objid = p.oid AND d.deptype = 'e') AS is_in_extension,
+       strpos(p.proconfig::text, 'plan_cache_mode') > 0 AS sets_plan_cache_mode,
        CASE WHEN p.lanname IN ('c', 'internal') THEN NULL
             WHEN p.prosrc = '' THEN pg_get_functiondef(p.oid)
             ELSE p.prosrc END AS source

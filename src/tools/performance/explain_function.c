@@ -214,6 +214,9 @@ static void add_statements(const Trace *trace)
 static Error *review_plans(const Trace *trace)
 {
     Call *call = trace->call;
+    bool may_show_values = false;
+    FOR_EACH (function, &trace->known.functions)
+        may_show_values |= function->sets_plan_cache_mode;
     const Plan *plans[PLANS_REVIEWED];
     size_t count = 0;
     FOR_EACH (inner, &trace->statements) {
@@ -226,7 +229,7 @@ static Error *review_plans(const Trace *trace)
         }
         Plan *plan;
         TRY(run_plan(call, message, &plan));
-        plan_mask_literals(plan, inner->style);
+        plan_mask_literals(plan, may_show_values ? LITERALS_ERASED : inner->style);
         plans[count++] = plan;
     }
     PlanTableList tables;

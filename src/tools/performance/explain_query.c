@@ -79,7 +79,7 @@ static Error *pretend_indexes(Call *call, Planned *statement, TextList indexes)
     hypopg_begin(batch, &hypopg);
     Step **created = NEW_ARRAY(call, Step *, indexes.count);
     for (size_t i = 0; i < indexes.count; i++)
-        created[i] = hypopg_create(batch, &hypopg, indexes.items[i]);
+        created[i] = hypopg_create(batch, &hypopg, sql_undo_reply_escapes(call, indexes.items[i]));
     const Step *planned = planning_add(batch, statement, true);
     TRY(batch_run(batch));
 

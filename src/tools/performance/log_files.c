@@ -162,7 +162,7 @@ static Error *read_files(Reader *reader, const LogFileList *files)
     if (unread > 0 && unread == files->count)
         return error_new(call, ERROR_FAILED, "%s", first_problem);
     if (unread > 0)
-        report_note(call->report, "%s %zu of %zu files are left out.", first_problem, unread, files->count);
+        report_note(call->report, "%s Files left out: %zu of %zu.", first_problem, unread, files->count);
     return NULL;
 }
 
@@ -182,8 +182,8 @@ Error *log_files_read(Call *call, const char *pattern, double since_s, LogEntryR
     TRY(read_files(&reader, &files));
     talloc_free(reader.window);
     if (reader.oversized)
-        report_note(call->report, "%zu entries of more than %s are left out.", reader.oversized,
-                    text_size(call, WINDOW_BYTES));
+        report_note(call->report, "Entries of more than %s, left out: %zu.", text_size(call, WINDOW_BYTES),
+                    reader.oversized);
     if (reader.is_out_of_time)
         report_note(call->report, "Only %s of %s were read within query_timeout, the newest files first.",
                     text_size(call, reader.bytes_read), text_size(call, reader.bytes_in_all));

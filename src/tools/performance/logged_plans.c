@@ -132,11 +132,11 @@ static void note_gaps(Report *report, const Selection *selection)
     else if (selection->kept == 0)
         report_note(report, "No logged plan matches.");
     if (selection->foreign)
-        report_note(report, "%zu entries of other databases are left out.", selection->foreign);
+        report_note(report, "Entries of other databases, left out: %zu.", selection->foreign);
     if (selection->unreadable)
-        report_note(report, "%zu entries are cut off, or in YAML or XML, and are left out.", selection->unreadable);
+        report_note(report, "Entries that are cut off or in YAML or XML, left out: %zu.", selection->unreadable);
     if (selection->undated)
-        report_note(report, "%zu entries have no time (%%m in log_line_prefix), so since does not apply to them.",
+        report_note(report, "Entries without a time (%%m in log_line_prefix), kept whatever since says: %zu.",
                     selection->undated);
     if (selection->assumed_zone)
         report_note(report, "The log's time zone is taken to be that of the machine that runs pgsounder.");
@@ -215,8 +215,8 @@ static Error *run(Call *call, Report *report)
     report_fact(report, "statement_count", cell_integer(call, (int64_t)ranked.count));
     report_fact(report, "first", cell_text(log_time_text(call, &selection.first)));
     report_fact(report, "last", cell_text(log_time_text(call, &selection.last)));
-    add_statements(call, &top);
     check_plan_changes(call, &ranked, top.count);
+    add_statements(call, &top);
     review_slowest(call, &top);
     return NULL;
 }
