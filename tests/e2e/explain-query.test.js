@@ -91,7 +91,7 @@ test("the work_mem that is offered ends each spill", async () => {
   const cases = [
     ["SORT_SPILLED_TO_DISK", "", "SELECT customer FROM orders ORDER BY customer"],
     ["SORT_SPILLED_TO_DISK", "", "SELECT * FROM orders ORDER BY customer"],
-    ["HASH_SPILLED_TO_DISK", "SET enable_mergejoin = off; SET enable_nestloop = off", "SELECT x.pad, y.code FROM orders x JOIN orders y USING (id)"],
+    ["HASH_SPILLED_TO_DISK", "SET enable_mergejoin = off; SET enable_nestloop = off", "SELECT x.pad, y.code FROM orders x JOIN orders y ON x.id = y.id + 1"],
     ["LOSSY_BITMAP", "SET enable_seqscan = off; SET enable_indexscan = off", "SELECT * FROM orders WHERE code < '2'"],
     ...(major >= 13 ? [["HASH_SPILLED_TO_DISK", "SET enable_sort = off", "SELECT md5(code), count(*) FROM orders GROUP BY 1"]] : []),
   ];

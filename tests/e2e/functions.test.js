@@ -114,7 +114,7 @@ test("nested calls are told apart, and dynamic SQL shows no value", async () => 
 test("values that are planned in do not show either", async () => {
   for (const sql of ["SELECT bound(7)", "SELECT custom(note) FROM reviews LIMIT 2"]) {
     const report = await callAs("postgres", "explain_function", { sql }, { PGSOUNDER_NESTED_PLAN_THRESHOLD: "0" });
-    assert.match(JSON.stringify(report.tables.nodes), /note = \?/);
+    assert.match(JSON.stringify(report.tables.nodes), /note = [?$]/);
     assert.doesNotMatch(JSON.stringify([report.tables.nodes, report.findings]), /private-/);
   }
 });

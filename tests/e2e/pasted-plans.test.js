@@ -137,7 +137,7 @@ test("5,000 nodes are read, and nesting has a limit", async () => {
   assert.deepEqual([wide.facts.node_count, records(wide, "nodes").length, findings(wide).length], [5000, 5, 4]);
   assert.match(wide.notes[0], /left out: 4996/);
 
-  const deepText = (depth) => Array.from({ length: depth }, (_, i) => `${" ".repeat(i)}${i ? "->  " : ""}Result  (cost=0.00..1.00 rows=1 width=4)`).join("\n");
+  const deepText = (depth) => Array.from({ length: depth }, (_, i) => `${" ".repeat(i && i + 1)}${i ? "->  " : ""}Result  (cost=0.00..1.00 rows=1 width=4)`).join("\n");
   const deepJson = (depth) => `{"Plan": ${'{"Node Type": "Result", "Plans": ['.repeat(depth)}${"]}".repeat(depth)}}`;
   for (const deep of [deepText, deepJson]) {
     assert.equal((await explain(deep(1000), { raw: true })).facts.node_count, 1000);

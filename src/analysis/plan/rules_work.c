@@ -26,6 +26,7 @@ static const double HASH_MARGIN = 1.25;
 /* A hash entry with the state of a few aggregates, and a page's entry in a bitmap. */
 static const double GROUP_BYTES = 160;
 static const double BITMAP_BYTES_PER_PAGE = 80;
+static const double CHEAP_WORK_MEM_BYTES = 128 << 20;
 static const double KB = 1024;
 
 static double sort_disk_kb(const json_t *keys)
@@ -75,7 +76,9 @@ static void check_sort(Rules *rules, const PlanNode *node)
                                    "order.",
                                    text_count(rules->matches, rows), keys_text(rules, node, "Sort Key"),
                                    text_size(rules->matches, bytes));
-    rules_offer_work_mem(finding, rules, 2 * bytes + rows * SORT_BYTES_PER_ROW);
+    /* With more memory the planner may give up its workers, so where that is cheap, one process gets room for all. */
+    double needed = 2 * bytes + rows * SORT_BYTES_PER_ROW;
+    rules_offer_work_mem(finding, rules, fmax(needed, fmin(needed * node->processes, CHEAP_WORK_MEM_BYTES)));
 }
 
 static void check_hash(Rules *rules, const PlanNode *node)

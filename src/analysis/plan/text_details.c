@@ -116,7 +116,7 @@ static const struct {
     {"Total Runtime", ":", "Total Runtime"},
 };
 
-static const char *number_after(const char *text, const char *label)
+static const char *value_after(const char *text, const char *label)
 {
     const char *rest = text_after(text, label);
     return rest ? rest + strspn(rest, " ") : NULL;
@@ -128,7 +128,7 @@ static bool read_labelled(const char *name, const char *line, json_t *object)
     for (size_t i = 0; i < COUNT_OF(labelled); i++) {
         if (strcasecmp(labelled[i].line, name) != 0)
             continue;
-        text_set_number(object, labelled[i].key, number_after(line, labelled[i].label));
+        text_set_number(object, labelled[i].key, value_after(line, labelled[i].label));
         is_known = true;
     }
     return is_known;
@@ -138,7 +138,7 @@ static bool read_labelled(const char *name, const char *line, json_t *object)
 static const char *original_number(const char *digits)
 {
     const char *next = digits ? digits + strspn(digits, "0123456789 ") : "";
-    return text_starts_with(next, "(originally") ? number_after(next, "(originally") : digits;
+    return text_starts_with(next, "(originally") ? value_after(next, "(originally") : digits;
 }
 
 static const char *text_before(const TALLOC_CTX *ctx, const char *text, const char *label)
@@ -152,7 +152,7 @@ static void read_sort(const TALLOC_CTX *ctx, const char *value, json_t *object)
     const char *space = strstr(value, "Disk:") ? "Disk" : "Memory";
     const char *label = text_format(ctx, "%s:", space);
     text_set(object, "Sort Method", text_before(ctx, value, label));
-    text_set_number(object, "Sort Space Used", number_after(value, label));
+    text_set_number(object, "Sort Space Used", value_after(value, label));
     text_set(object, "Sort Space Type", space);
 }
 
@@ -165,12 +165,12 @@ static json_t *sort_groups(const TALLOC_CTX *ctx, const char *value)
         json_object_set_new(groups, "Sort Methods Used", list_value(ctx, text_before(ctx, methods, "Average")));
     static const char *const spaces[] = {"Memory", "Disk"};
     for (size_t i = 0; i < COUNT_OF(spaces); i++) {
-        const char *average = number_after(value, text_format(ctx, "Average %s:", spaces[i]));
+        const char *average = value_after(value, text_format(ctx, "Average %s:", spaces[i]));
         if (!average)
             continue;
         json_t *space = json_object();
         text_set_number(space, "Average Sort Space Used", average);
-        text_set_number(space, "Peak Sort Space Used", number_after(value, text_format(ctx, "Peak %s:", spaces[i])));
+        text_set_number(space, "Peak Sort Space Used", value_after(value, text_format(ctx, "Peak %s:", spaces[i])));
         json_object_set_new(groups, text_format(ctx, "Sort Space %s", spaces[i]), space);
     }
     return groups;
@@ -193,7 +193,7 @@ static json_t *pairs(const TALLOC_CTX *ctx, const char *text)
     TextList parts = split_list(ctx, text);
     FOR_EACH (part, &parts) {
         const char *key = text_before(ctx, *part, " ");
-        const char *value = number_after(*part, " ");
+        const char *value = value_after(*part, " ");
         if (value && text_starts_with(value, "= '"))
             text_set(object, key, text_copy_bytes(ctx, value + 3, strlen(value + 3) - text_ends_with(value + 3, "'")));
         else if (value)
@@ -220,9 +220,11 @@ static bool is_structural(const char *name)
 
 void text_read_detail(const TALLOC_CTX *ctx, const char *line, json_t *object)
 {
+    const char *value = value_after(line, ":");
+    if (!value)
+        return;
     TALLOC_CTX *scratch = memory_context(ctx);
     const char *name = text_before(scratch, line, ":");
-    const char *value = number_after(line, ":");
     json_t *compound = compound_value(scratch, name, value);
     if (compound) {
         json_object_set_new_nocheck(object, name, compound);
@@ -232,7 +234,7 @@ void text_read_detail(const TALLOC_CTX *ctx, const char *line, json_t *object)
         read_sort(scratch, value, object);
     } else if (text_equal(name, "Storage")) {
         text_set(object, name, text_before(scratch, value, " "));
-        text_set_number(object, "Maximum Storage", number_after(value, "Storage:"));
+        text_set_number(object, "Maximum Storage", value_after(value, "Storage:"));
     } else if (text_ends_with(name, "Filter") && !text_starts_with(name, "Rows")) {
         text_set(object, name, value);
     } else if (!read_labelled(name, line, object) && !is_structural(name)) {
@@ -240,7 +242,7 @@ void text_read_detail(const TALLOC_CTX *ctx, const char *line, json_t *object)
     }
     if (text_equal(name, "Buckets")) {
         text_set_number(object, "Original Hash Buckets", original_number(value));
-        text_set_number(object, "Original Hash Batches", original_number(number_after(line, "Batches:")));
+        text_set_number(object, "Original Hash Batches", original_number(value_after(line, "Batches:")));
     }
     talloc_free(scratch);
 }

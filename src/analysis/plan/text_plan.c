@@ -32,7 +32,6 @@ typedef struct {
     size_t indent;
     json_t *object;
     const char *label;
-    size_t inputs;
 } Scope;
 
 typedef struct {
@@ -209,28 +208,15 @@ static Scope *scope_of(Reader *reader, const Line *line)
     return &reader->scopes.items[reader->scopes.count - 1];
 }
 
-/* More than this shows that the indentation was collapsed, as web pages do. */
-static size_t most_inputs(const char *type)
-{
-    if (STARTS_WITH_ANY(type, "Seq Scan", "Index Scan", "Index Only Scan", "Bitmap Index Scan", "CTE Scan"))
-        return 0;
-    if (text_ends_with(type, " Join") || text_equal(type, "Nested Loop"))
-        return 2;
-    return STARTS_WITH_ANY(type, "Hash", "Sort", "Limit", "Aggregate", "Gather", "Unique", "Materialize", "Memoize",
-                           "WindowAgg", "Bitmap Heap Scan")
-               ? 1
-               : SIZE_MAX;
-}
-
 static Error *add_node(Reader *reader, const Line *line, const char *text)
 {
     if (++reader->node_count > PLAN_MAX_NODES || reader->scopes.count > 2 * (size_t)PLAN_MAX_DEPTH)
         return plan_too_large(reader->ctx);
-    Scope *scope = scope_of(reader, line);
+    const Scope *scope = scope_of(reader, line);
     while (scope->kind != LINE_NODE && scope->kind != LINE_LABEL)
         scope = &reader->scopes.items[--reader->scopes.count - 1];
-    bool takes_input = scope->label || ++scope->inputs <= most_inputs(json_member_text(scope->object, "Node Type"));
-    if (line->indent <= scope->indent || !takes_input)
+    /* EXPLAIN indents by two at least; a web page collapses that to one space or none. */
+    if (scope == reader->scopes.items && line->indent < scope->indent + 2)
         return error_hint(error_new(reader->ctx, ERROR_FAILED, "The plan has lost its indentation at \"%s\".",
                                     text_clip(reader->ctx, text, 60)),
                           "Paste it with its leading spaces, or as FORMAT JSON.");

@@ -76,7 +76,8 @@ static void an_entry_is_whole_wherever_a_read_ends(void **state)
     static const char *const logs[] = {
         "x LOG:  00000: duration: 1.5 ms  plan:\n\ta \"b\"\nnext\n",
         "t,\"u\",\"db\",1,\"duration: 1.5 ms  plan:\na \"\"b\"\"\n\",,,,\"x\ny\",,,,,,,,-7\n",
-        "{\"dbname\":\"db\",\"message\":\"duration: 1.5 ms  plan:\\na \\\"b\\\"\\n\",\"query_id\":-7}\n"};
+        "{\"user\":\"u\",\"dbname\":\"db\",\"message\":\"duration: 1.5 ms  plan:\\na "
+        "\\\"b\\\"\\n\",\"query_id\":-7}\n"};
     for (size_t i = 0; i < COUNT_OF(logs); i++) {
         for (size_t cut = 0; cut < strlen(logs[i]); cut++) {
             LogScanner scanner = log_scanner_new(*state);
