@@ -1,5 +1,7 @@
 #include "catalog/schema.h"
 
+#include <math.h>
+
 #include "base/buffer.h"
 #include "base/text.h"
 #include "sql/names.h"
@@ -159,7 +161,11 @@ static void read_size(const TALLOC_CTX *ctx, Relation *relation, Row row)
 {
     if (!row_text(row, "heap_bytes") || !row_text(row, "size_bytes"))
         return; /* dropped meanwhile */
-    relation->heap_bytes = row_real(row, "heap_bytes");
+    double heap_bytes = row_real(row, "heap_bytes");
+    /* Analyzed while empty and loaded since: it is no longer known to be empty. */
+    if (relation->rows == 0 && heap_bytes > relation->heap_bytes)
+        relation->rows = NAN;
+    relation->heap_bytes = heap_bytes;
     relation->size_bytes = row_real(row, "size_bytes");
     relation->size_is_exact = true;
     if (relation->heap_bytes == 0)

@@ -141,6 +141,12 @@ test("describe gives enum labels, domains and who refers to the table, and no se
   assert.match((await describe("totals")).facts.definition, /^SELECT sum/);
 });
 
+test("a table that was loaded after its ANALYZE is not called empty", async (t) => {
+  database.psql("SET track_counts = off; INSERT INTO lo_import VALUES (1)");
+  t.after(() => database.psql("TRUNCATE lo_import"));
+  assert.match(await tools.text("describe", { table: "lo_import" }), /^rows: unknown$/m);
+});
+
 test("describe sums a partitioned index, and takes a partition", async () => {
   const report = await describe("events");
   const size = database.psql("SELECT sum(pg_relation_size(relid)) FROM pg_partition_tree('by_kind')");
