@@ -4,17 +4,20 @@ import assert from "node:assert/strict";
 import { configFile, connect } from "../tests/e2e/support/pgsounder.js";
 import { Server } from "../tests/e2e/support/postgres.js";
 
-const sizes = process.argv.length > 2 ? process.argv.slice(2).map(Number) : [2000, 20000];
+const sizes = process.argv.length > 2 ? process.argv.slice(2).map(Number) : [2000, 8000];
 const RUNS = 3;
 
-/** Tables of ten columns that refer to each other as a tree, and half as many partitions of one more. */
+/** Tables of ten columns that refer to each other as a tree, and half as many partitions of one more: on two
+ * levels, because adding a partition takes time in proportion to its siblings. */
 const tablesOf = (count) => `
   SET synchronous_commit = off;
   SELECT format('CREATE TABLE item%s (id int PRIMARY KEY, owner int REFERENCES item%s, name varchar(40), code char(3),
                  price numeric(9, 2), quantity int, is_active bool, made date, created_at timestamptz, updated_at timestamptz)',
                 g, greatest(g / 2, 1)) FROM generate_series(1, ${count}) g \\gexec
-  CREATE TABLE readings (day int, value int) PARTITION BY LIST (day);
-  SELECT format('CREATE TABLE readings_%s PARTITION OF readings FOR VALUES IN (%s)', g, g)
+  CREATE TABLE readings (site int, day int) PARTITION BY LIST (site);
+  SELECT format('CREATE TABLE site_%s PARTITION OF readings FOR VALUES IN (%s) PARTITION BY LIST (day)', g, g)
+  FROM generate_series(0, 99) g \\gexec
+  SELECT format('CREATE TABLE readings_%s PARTITION OF site_%s FOR VALUES IN (%s)', g, g % 100, g)
   FROM generate_series(1, ${count / 2}) g \\gexec
   ANALYZE pg_class, pg_attribute, pg_constraint, pg_index, pg_inherits, pg_type, pg_depend;`;
 
