@@ -128,6 +128,13 @@ test("rows that were not tried are named as such", async () => {
   assert.equal(records(report, "statements").length, 3);
 });
 
+test("IF NOT EXISTS does not hide the invalid index of an earlier attempt", async () => {
+  const ddl = "CREATE UNIQUE INDEX CONCURRENTLY IF NOT EXISTS attempt ON dirty (email)";
+  assert.throws(() => database.psql(ddl));
+  assert.match((await check(ddl)).notes.join(), /public.attempt exists but is invalid/);
+  database.psql("DROP INDEX attempt");
+});
+
 test("what depends on a dropped object is named", async () => {
   const broken = async (sql) => findings(await check(sql), "BREAKS_DEPENDENTS").map((f) => `${f.severity} ${f.message}`).join();
   assert.match(await broken("ALTER TABLE orders DROP total CASCADE"), /high .*cascades to view public.order_totals/);

@@ -143,6 +143,7 @@ const refused = [
   "BEGIN; CREATE INDEX CONCURRENTLY ON t (v)", "BEGIN; VACUUM t", "CREATE INDEX CONCURRENTLY ON m (id)",
   "BEGIN; ALTER TYPE mood ADD VALUE 'glad'; UPDATE t SET f = 'glad'", "DROP TABLE loose; ALTER TABLE loose ADD b int",
   "ALTER TABLE t ALTER v SET DEFAULT '1'; ALTER TABLE t ALTER v TYPE int USING v::int",
+  "ALTER TABLE t ADD extra intt", "CREATE TABLE u (a int);\nINSERT INTO u VALUES (1); ALTER TABLE u ADD b int NOT NULL",
   "ALTER TABLE t ADD extra int; ALTER TABLE t ALTER extra SET NOT NULL",
   "CREATE VIEW u AS SELECT a FROM loose; ALTER TABLE loose DROP a",
   ...(major < 15 ? ["CREATE UNIQUE INDEX ON t (v) NULLS NOT DISTINCT"] : []),
@@ -173,6 +174,7 @@ const accepted = [
     "ALTER TYPE mood RENAME TO stale; ALTER TYPE fresh RENAME TO mood; DROP TYPE stale",
   "CREATE SCHEMA attic; ALTER TABLE p SET SCHEMA attic; ALTER INDEX attic.p_pkey RENAME TO k; " +
     "ALTER TABLE attic.p DROP CONSTRAINT k CASCADE; ALTER SCHEMA attic RENAME TO loft; DROP SCHEMA loft CASCADE",
+  "CREATE EXTENSION citext; ALTER TABLE t ADD a citext, ADD whole p",
   "TRUNCATE p CASCADE; ALTER TABLE t ADD extra int NOT NULL",
   "CREATE TEMP TABLE t AS SELECT 1 AS one; ALTER TABLE t ADD PRIMARY KEY (one)",
 ];

@@ -45,13 +45,9 @@ static void follow_rename_column(Run *run, Entity *table, ModelColumn *column, c
     if (column->live_name)
         report_note(run->report, "Line %zu renames %s: code that uses the old name fails from then on.", run->ddl->line,
                     run_column_name(run, table, column->name));
-    EntityList descendants = entity_descendants(run->scratch, table);
-    FOR_EACH (descendant, &descendants) {
-        ModelColumn *copy = entity_column(*descendant, column->name);
-        if (copy)
-            copy->name = name;
-    }
-    column->name = name;
+    ModelColumnList copies = entity_column_copies(run->scratch, table, column->name);
+    FOR_EACH (copy, &copies)
+        (*copy)->name = name;
 }
 
 static void follow_rename_constraint(Run *run, Entity *table, const DdlAction *action)

@@ -233,7 +233,7 @@ static void follow_rewrite(Run *run, Entity *table, ModelColumn *column, const D
 void follow_set_type(Run *run, Entity *table, ModelColumn *column, const DdlAction *action)
 {
     ModelType from = column->type;
-    ModelType to = run_find_type(run, &action->column.type);
+    ModelType to = run_require_type(run, &action->column.type);
     Conversion conversion = conversion_of(run, action, to);
     const char *object = run_column_name(run, table, column->name);
     if (column->is_partition_key)

@@ -114,7 +114,7 @@ void follow_add_column(Run *run, Entity *table, const DdlAction *action)
         return;
     }
     ModelColumn *column = entity_add_column(table, action->name);
-    column->type = run_find_type(run, &written->type);
+    column->type = run_require_type(run, &written->type);
     column->is_not_null = written->is_not_null;
     column->is_generated = written->generation == GENERATED_STORED || written->generation == GENERATED_VIRTUAL;
     column->is_identity = written->generation == GENERATED_IDENTITY;
@@ -132,7 +132,11 @@ void follow_add_column(Run *run, Entity *table, const DdlAction *action)
         run->cause = cause;
         run_touch_tree(run, table, LOCK_ACCESS_EXCLUSIVE, WORK_REWRITE);
     } else if (column->is_not_null && column->is_all_null) {
-        probe_nulls(run, table, column);
+        if (table->inserted_line > table->deleted_line)
+            run_clashes(run, run_column_name(run, table, column->name),
+                        "the rows that line %zu adds have no value for it. Give it a DEFAULT.", table->inserted_line);
+        else
+            probe_nulls(run, table, column);
     }
     EntityList descendants = entity_descendants(run->scratch, table);
     FOR_EACH (descendant, &descendants)
@@ -182,13 +186,9 @@ void follow_drop_column(Run *run, Entity *table, const DdlAction *action)
                     run->ddl->line, run_column_name(run, table, column->name));
     drop_what_uses(run, table, column);
     drop_dependents(run, table, column, action->cascades);
-    EntityList descendants = entity_descendants(run->scratch, table);
-    FOR_EACH (descendant, &descendants) {
-        ModelColumn *copy = entity_column(*descendant, column->name);
-        if (copy)
-            copy->is_dropped = true;
-    }
-    column->is_dropped = true;
+    ModelColumnList copies = entity_column_copies(run->scratch, table, column->name);
+    FOR_EACH (copy, &copies)
+        (*copy)->is_dropped = true;
 }
 
 bool column_is_never_null(const Entity *table, const ModelColumn *column)

@@ -53,6 +53,7 @@ static void add_uses(Entity *index, Entity *table, const char *expression)
 static void add_index(Entity *index, Entity *table, const Index *live)
 {
     index->index.is_unique = live->is_unique && live->is_valid;
+    index->index.is_invalid = !live->is_valid && !live->is_partitioned;
     index->index.is_partial = live->is_partial;
     index->index.key_count = live->keys.count;
     FOR_EACH (key, &live->keys) {

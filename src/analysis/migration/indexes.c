@@ -67,6 +67,11 @@ void follow_create_index(Run *run)
         return;
     ModelColumnList keys = {columns.items, plain_count};
     const char *name = ddl->name.name ? ddl->name.name : run_default_name(run, table, &keys, "idx");
+    const Entity *old = model_named(run->model, SPACE_RELATION, table->schema, name);
+    if (old && old->index.is_invalid)
+        report_note(run->report,
+                    "Line %zu: %s exists but is invalid, as a failed CONCURRENTLY leaves it. Drop it first.", ddl->line,
+                    run_name(run, old));
     Entity *index = run_create(run, SPACE_RELATION, KIND_INDEX, (DdlName){table->schema, name});
     if (!index)
         return;

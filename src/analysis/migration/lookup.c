@@ -138,8 +138,15 @@ bool run_find_columns(Run *run, Entity *table, const TextList *names, ModelColum
 
 ModelType run_find_type(Run *run, const DdlType *type)
 {
-    /* An unknown one may come from an extension that the script creates. */
+
     return (ModelType){run_find(run, SPACE_TYPE, type->name, true), type->modifier, type->is_array};
+}
+
+ModelType run_require_type(Run *run, const DdlType *type)
+{
+    bool is_row_type = run_find(run, SPACE_RELATION, type->name, true) != NULL;
+    run_find(run, SPACE_TYPE, type->name, is_row_type || run->has_new_extension);
+    return run_find_type(run, type);
 }
 
 static const char *schema_to_create_in(Run *run, DdlName name)

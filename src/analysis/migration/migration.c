@@ -143,6 +143,7 @@ static void follow(Run *run, const Ddl *ddl)
     run->fix = (Fix){.steps = buffer_new(run->scratch)};
     if (rules[ddl->kind])
         rules[ddl->kind](run);
+    run->has_new_extension |= ddl->kind == DDL_HARMLESS && token_is(span_token(ddl->text, 1), "extension");
     run->lock_count += run->effects.count;
     check_context(run);
     run_report_effects(run);

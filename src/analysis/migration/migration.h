@@ -12,6 +12,7 @@ typedef struct {
     const char *offence; /* what the counted rows have; without a count, a clause */
     size_t line;
     size_t changed_line;   /* an earlier statement that may mend them */
+    size_t doubt_line;     /* or one that was not understood */
     bool is_partial;       /* reads the first rows only */
     bool counts_keys;      /* that repeat, rather than rows */
     bool has_no_count;     /* any row is one too many */

@@ -210,6 +210,18 @@ ModelColumn *entity_assume_column(Entity *table, const char *name)
     return column ? column : entity_add_column(table, name);
 }
 
+ModelColumnList entity_column_copies(const TALLOC_CTX *ctx, const Entity *table, const char *name)
+{
+    ModelColumnList copies = {0};
+    EntityList descendants = entity_descendants(ctx, table);
+    for (size_t i = 0; i <= descendants.count; i++) {
+        ModelColumn *copy = entity_column(i ? descendants.items[i - 1] : table, name);
+        if (copy)
+            *LIST_ADD(ctx, &copies) = copy;
+    }
+    return copies;
+}
+
 ModelColumnList entity_columns_in(Entity *table, Span expression)
 {
     ModelColumnList columns = {0};

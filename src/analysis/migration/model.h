@@ -114,6 +114,7 @@ struct Entity {
         size_t key_count;        /* 0 if one is an expression */
         bool is_unique;
         bool is_partial;
+        bool is_invalid;
     } index;
 
     struct {
@@ -164,6 +165,8 @@ ModelColumn *entity_column(const Entity *table, const char *name);
 ModelColumn *entity_add_column(Entity *table, const char *name);
 /* For a table whose columns were not read: takes the name on trust. */
 ModelColumn *entity_assume_column(Entity *table, const char *name);
+/* The column of that name in the table, and in each partition or heir that has one in the model. */
+ModelColumnList entity_column_copies(const TALLOC_CTX *ctx, const Entity *table, const char *name);
 ModelColumnList entity_columns_in(Entity *table, Span expression);
 bool columns_include(const ModelColumnList *columns, const ModelColumn *column);
 

@@ -76,6 +76,7 @@ static Probe *add_probe(Run *run, const Entity *table, bool with_heirs, const ch
                      .object = text_copy(run->report, run_name(run, table)),
                      .line = run->ddl->line,
                      .changed_line = table->deleted_line,
+                     .doubt_line = run->doubt_line,
                      .is_partial = is_partial,
                      .skipped = reason_to_skip(table)};
     return probe;
@@ -337,8 +338,9 @@ static void report_offence(Report *report, const Probe *probe)
                     probe->line, probe->changed_line, probe->object, offence);
         return;
     }
-    Finding *finding = report_finding(report, SEVERITY_HIGH, "WILL_FAIL", probe->object,
-                                      "Line %zu fails on today's data: %s.", probe->line, offence);
+    Finding *finding = report_finding(
+        report, SEVERITY_HIGH, "WILL_FAIL", probe->object, "Line %zu fails on today's data%s: %s.", probe->line,
+        probe->doubt_line ? text_format(report, ", unless line %zu mends it", probe->doubt_line) : "", offence);
     finding->count = probe->has_no_count ? 0 : probe->count;
     finding->sql = probe->evidence;
     finding->weight = HUGE_VAL;

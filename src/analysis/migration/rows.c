@@ -136,6 +136,7 @@ static void follow_truncate(Run *run, EntityList tables)
         if (table->live_name && !table->is_empty)
             report_note(run->report, "Line %zu deletes every row of %s.", run->ddl->line, run_name(run, table));
         table->is_empty = true;
+        table->deleted_line = run->ddl->line;
         FOR_EACH (entry, &table->referenced_by) {
             Entity *referrer = (*entry)->table;
             if (!constraint_exists(*entry) || referrer->effect)

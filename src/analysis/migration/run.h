@@ -67,6 +67,7 @@ typedef struct {
     size_t doubt_line;   /* the first statement whose changes are unknown */
     size_t idle_set_local_line;
     size_t lock_count;
+    bool has_new_extension; /* whose types are unknown */
     struct {
         size_t line;
         const char *table;
@@ -86,6 +87,8 @@ Entity *run_find_table(Run *run, DdlName name);
 ModelColumn *run_find_column(Run *run, Entity *table, const char *name, bool is_optional);
 bool run_find_columns(Run *run, Entity *table, const TextList *names, ModelColumnList *columns);
 ModelType run_find_type(Run *run, const DdlType *type);
+/* The same for a column, whose type must exist. */
+ModelType run_require_type(Run *run, const DdlType *type);
 NameSpace space_of(DdlObject object);
 /* NULL if the name is taken, or has no schema to go to. */
 Entity *run_create(Run *run, NameSpace space, char kind, DdlName name);

@@ -27,8 +27,9 @@ static size_t match(const DdlCursor *cursor, const char *words)
         const Token *token = cursor_peek(cursor, matched);
         if (token->kind == TOKEN_QUOTED_NAME || strncmp(token->text, words, length) != 0 || token->text[length]) {
             words = strchr(words, '|');
-            if (!words++)
+            if (!words)
                 return 0;
+            words++;
             matched = 0;
         } else if (words[length] == ' ') {
             matched++;

@@ -40,9 +40,10 @@ export async function observed(session, schema, ddl) {
     const before = await tables();
     await session.query(ddl);
     const held = await session.query("SELECT relation, mode FROM pg_locks WHERE pid = pg_backend_pid()");
+    const own = held.rows.filter((lock) => before.has(lock.relation));
     const kept = [...(await tables()).values()].filter((table) => before.has(table.oid));
     return {
-      locks: strongest(held.rows.filter((l) => before.has(l.relation)).map((l) => [before.get(l.relation).relname, l.mode])),
+      locks: strongest(own.map((lock) => [before.get(lock.relation).relname, lock.mode])),
       rewrite: kept.some((table) => table.relfilenode !== before.get(table.oid).relfilenode),
       scan: kept.some((table) => table.scans !== before.get(table.oid).scans),
     };
