@@ -6,6 +6,7 @@
 #include "sql/names.h"
 #include "sql/one_line.h"
 #include "sql/secrets.h"
+#include "words.h"
 
 static void check_tokens(const TALLOC_CTX *ctx, const Tokens *tokens)
 {

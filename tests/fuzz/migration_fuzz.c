@@ -2,6 +2,7 @@
 
 #include "analysis/migration/live_model.h"
 #include "fuzz.h"
+#include "words.h"
 
 static const char setup[] =
     "CREATE TYPE e AS ENUM ('a', 'b'); CREATE DOMAIN d AS int CHECK (VALUE > 0); CREATE TABLE p (id serial PRIMARY "
@@ -12,8 +13,11 @@ static const char setup[] =
 
 static void fuzz(TALLOC_CTX *ctx, const char *text, size_t length)
 {
+    static DdlScript schema;
+    if (schema.statements.count == 0)
+        schema = ddl_read_script(memory_context(NULL), setup);
     DdlScript script = ddl_read_script(ctx, text);
-    Model *model = live_model(ctx, 12 + (int)(length % 7), setup);
+    Model *model = live_model(ctx, 12 + (int)(length % 7), schema);
     model_mentioned(model, &script);
     Report *report = report_new(ctx);
     MigrationOptions options = {length % 2, length % 3 ? 1000 : 1000000};

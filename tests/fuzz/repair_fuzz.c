@@ -4,6 +4,7 @@
 #include "sql/function_body.h"
 #include "sql/repair.h"
 #include "sql/repair_read.h"
+#include "words.h"
 
 static const Error refusals[] = {
     {ERROR_SQL, "could not determine data type of parameter $1", .sqlstate = "42P18"},

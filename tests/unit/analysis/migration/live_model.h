@@ -3,7 +3,7 @@
 
 #include "analysis/migration/migration.h"
 
-static inline Model *live_model(const TALLOC_CTX *ctx, int version, const char *setup)
+static inline Model *live_model(const TALLOC_CTX *ctx, int version, DdlScript setup)
 {
     static const struct {
         const char *name;
@@ -21,8 +21,7 @@ static inline Model *live_model(const TALLOC_CTX *ctx, int version, const char *
             if (types[other].category == types[i].category)
                 *LIST_ADD(type, &type->type.assignable) = other + 1;
     }
-    DdlScript script = ddl_read_script(model, setup);
-    migration_check(report_new(model), model, &script, (MigrationOptions){0});
+    migration_check(report_new(model), model, &setup, (MigrationOptions){0});
     FOR_EACH (entry, &model->entities) {
         Entity *entity = *entry;
         entity->live_schema = entity->schema;

@@ -49,7 +49,9 @@ static void each_script_gets_its_reason(void **state)
          "checked for NULL"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++)
-        assert_contains(verdict(*state, live_model(*state, cases[i].version, setup), cases[i].sql), cases[i].expected);
+        assert_contains(
+            verdict(*state, live_model(*state, cases[i].version, ddl_read_script(*state, setup)), cases[i].sql),
+            cases[i].expected);
 }
 
 static void a_wait_is_as_bad_as_its_holder_is_lasting(void **state)
@@ -64,7 +66,7 @@ static void a_wait_is_as_bad_as_its_holder_is_lasting(void **state)
         {{7, LOCK_ACCESS_EXCLUSIVE, false}, "pid 7 (awaits AccessExclusiveLock)"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        Model *model = live_model(*state, 15, setup);
+        Model *model = live_model(*state, 15, ddl_read_script(*state, setup));
         Entity *table = model_named(model, SPACE_RELATION, "public", "t");
         *LIST_ADD(table, &table->holders) = cases[i].holder;
         assert_contains(verdict(*state, model, "ALTER TABLE t ADD b int"), cases[i].expected);
