@@ -58,6 +58,20 @@ const char *text_clip(const TALLOC_CTX *ctx, const char *text, size_t max_bytes)
     return length <= max_bytes ? text : text_format(ctx, "%.*s…", (int)utf8_prefix(text, length, max_bytes), text);
 }
 
+const char *text_mended(const TALLOC_CTX *ctx, const char *text)
+{
+    size_t length = strlen(text);
+    if (utf8_is_valid(text, length))
+        return text;
+    Buffer mended = buffer_new(ctx);
+    for (size_t at = 0, width; at < length; at += MAX(width, 1)) {
+        uint32_t code;
+        width = utf8_decode(text + at, length - at, &code);
+        buffer_add_bytes(&mended, width ? text + at : UTF8_REPLACEMENT, width ? width : strlen(UTF8_REPLACEMENT));
+    }
+    return buffer_text(&mended);
+}
+
 char *text_join(const TALLOC_CTX *ctx, const TextList *parts, const char *separator)
 {
     Buffer out = buffer_new(ctx);

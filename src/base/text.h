@@ -13,6 +13,8 @@ char *text_trim(const TALLOC_CTX *ctx, const char *text);
 char *text_lower(const TALLOC_CTX *ctx, const char *text);
 /* The text itself, or its first `max_bytes` and an ellipsis. */
 const char *text_clip(const TALLOC_CTX *ctx, const char *text, size_t max_bytes);
+/* The text itself, or a copy with U+FFFD for each byte that is not UTF-8. */
+const char *text_mended(const TALLOC_CTX *ctx, const char *text);
 char *text_join(const TALLOC_CTX *ctx, const TextList *parts, const char *separator);
 /* Trimmed parts, without the empty ones. */
 TextList text_split(const TALLOC_CTX *ctx, const char *text, char separator);

@@ -1,5 +1,6 @@
 #include "catalog/hypopg.h"
 
+#include "base/text.h"
 #include "statements.h"
 
 Error *catalog_hypopg(const TALLOC_CTX *ctx, const Db *db, Hypopg *hypopg)
@@ -40,6 +41,6 @@ Error *hypopg_created(const TALLOC_CTX *ctx, const Step *step, const char **name
     /* hypopg skips any other statement without an error. */
     if (step->rows.count != 1)
         return error_new(ctx, ERROR_USAGE, "Each hypothetical index must be exactly one CREATE INDEX statement.");
-    *name = row_text(rows_at(step->rows, 0), "indexname");
+    *name = text_mended(ctx, row_text(rows_at(step->rows, 0), "indexname"));
     return NULL;
 }

@@ -78,8 +78,9 @@ Error *planning_result(const TALLOC_CTX *ctx, const Step *step, Plan **plan)
     TRY(step->error);
     if (step->rows.count == 0)
         return error_new(ctx, ERROR_FAILED, "The server sent no plan.");
-    Row row = rows_at(step->rows, 0);
-    return plan_from_json(ctx, row_value(row, 0), row_value_length(row, 0), plan);
+    /* hypopg cuts a long name in the middle of a character, and SQL_ASCII holds any bytes. */
+    const char *text = text_mended(ctx, row_value(rows_at(step->rows, 0), 0));
+    return plan_from_json(ctx, text, strlen(text), plan);
 }
 
 /* True if another attempt is worth making. If all fail, the first refusal is the one that describes the text. */
