@@ -40,8 +40,9 @@ typedef struct {
     const char *function; /* that holds `sql`, or NULL */
     double cost_before;   /* NAN if it could not be planned */
     double cost_after;
-    const char *note; /* what was assumed, why no index helps, or why it could not be planned; may be NULL */
-    Error *error;     /* that kept it from being planned */
+    const char *note;     /* what was assumed, why no index helps, or why it could not be planned; may be NULL */
+    bool is_left_wanting; /* an index would help it, but is not worth having or does not fit */
+    Error *error;         /* that kept it from being planned */
 } AdvisedStatement;
 
 typedef struct {

@@ -65,11 +65,6 @@ static bool is_in_text(const Tokens *text, const Condition *condition)
     return false;
 }
 
-static bool is_surprising(const Assumer *assumer)
-{
-    return assumer->surprise < 1 / NOTABLE_FACTOR || assumer->surprise > NOTABLE_FACTOR;
-}
-
 static const char *value_nearest(const TableColumn *column, double fraction, double at_most)
 {
     const char *best = NULL;
@@ -92,12 +87,12 @@ static void assume_value(Assumer *assumer, const Condition *condition)
     const TableColumn *column = condition->key.column;
     double average = column_value_fraction(column, NULL);
     bool has_evidence = !isnan(assumer->surprise);
-    if (average < NARROW_RANGE || (has_evidence && !is_surprising(assumer)))
+    if (average < NARROW_RANGE)
         return;
     const char *value = has_evidence ? value_nearest(column, average * assumer->surprise, 1)
                                      : value_nearest(column, NARROW_RANGE, MIN(RARE, average / NOTABLE_FACTOR));
     double share = value ? column_value_fraction(column, value) : average;
-    if (share > average / 2 && share < average * 2)
+    if (share > average / 2 && share < average * 1.5)
         return;
     *LIST_ADD(assumer->ctx, &assumer->bindings) =
         (Binding){condition->parameter, sql_literal(assumer->ctx, value), has_evidence};

@@ -16,7 +16,7 @@ enum {
 /* Leaves are filled to 90%; page headers and inner pages make up the rest. */
 static const double BTREE_OVERHEAD = 1.128;
 /* Keys reach a GIN in order while it is built, so each split leaves half a page empty for good. */
-static const double GIN_KEY_OVERHEAD = 2;
+static const double GIN_KEY_OVERHEAD = 2.3;
 static const double GIN_LIST_OVERHEAD = 1.7;
 
 static double round_up(double bytes, double multiple)
@@ -73,7 +73,9 @@ static double btree_size(const IndexShape *shape, int server_version, double row
         double postings = MAX(distinct, rows / floor((LARGEST_POSTING_TUPLE - tuple) / ROW_POINTER));
         bytes = MIN(bytes, postings * (tuple + LINE_POINTER + 3) + rows * ROW_POINTER);
     }
-    return MAX(BTREE_OVERHEAD * bytes + leaves * 1.5 * PAGE_BYTES, leaves * 2 * PAGE_BYTES);
+    /* Each has a page of metadata, and a root once one page is not enough. */
+    double pages = MAX(BTREE_OVERHEAD * bytes / leaves / PAGE_BYTES, 1);
+    return leaves * (ceil(pages) + 1 + (pages > 1)) * PAGE_BYTES;
 }
 
 /* Of one GIN key with the list of its rows. */

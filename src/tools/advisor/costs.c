@@ -113,7 +113,7 @@ static void read_answer(const Advisor *advisor, const Asked *asked, KnownPlan *a
     answer->cost = plan->total_cost;
     size_t row = 0;
     FOR_EACH_MEMBER (id, &asked->pretended) {
-        const char *name = row_value(rows_at(asked->created->rows, row++), 0);
+        const char *name = text_mended(plan, row_value(rows_at(asked->created->rows, row++), 0));
         FOR_EACH_NODE (node, plan)
             if (text_equal(node->index, name)) {
                 set_add(&answer->used, id);

@@ -15,6 +15,8 @@ static const double PAGE_UPKEEP_IN_BUDGET = 0.02;
 static const double WRITE_MS = 0.005;
 static const double WRITE_COST = 0.5;
 static const double WRITE_FACTORS[] = {[METHOD_BTREE] = 1, [METHOD_GIN] = 8, [METHOD_BRIN] = 0.1};
+/* The size of a GIN is less sure, so it takes more of the budget than it is expected to need. */
+static const double GIN_RESERVE = 1.5;
 /* A size known this well needs no sample. */
 static const double FIRM_SPREAD = 1.1;
 
@@ -70,7 +72,7 @@ static void set_size(Advisor *advisor, size_t id, double size_bytes)
     IndexShape *shape = &advisor->candidates.shapes.items[id];
     shape->size_bytes = ceil(size_bytes / PAGE_BYTES) * PAGE_BYTES;
     advisor->problem.indexes[id] =
-        (SearchIndex){.size_bytes = shape->size_bytes,
+        (SearchIndex){.size_bytes = shape->size_bytes * (shape->method == METHOD_GIN ? GIN_RESERVE : 1),
                       .upkeep = state->weight * page_upkeep * size_bytes / PAGE_BYTES + state->write_charge,
                       .table = shape->table->name.oid};
 }

@@ -175,7 +175,9 @@ static void add_statements(const Advisor *advisor, const IndexSet *chosen)
             statement.cost_before += one->share * searched->cost;
             statement.cost_after += one->share * plan.cost;
             is_served |= set_count(&plan.used) > 0;
-            why_none = why_none ? why_none : why_left_out(advisor, searched, chosen);
+            const char *left_out = why_left_out(advisor, searched, chosen);
+            statement.is_left_wanting |= left_out && set_count(&plan.used) == 0;
+            why_none = left_out ? left_out : why_none;
             if (!why_none && advisor->advice->is_cut_short && set_count(&searched->own) > 0)
                 why_none = "No index was found in the time.";
             why_none = why_none ? why_none : reason_for_none(advisor, one->reads);

@@ -1,0 +1,214 @@
+// The closed loop of suggest_indexes: take its advice, build it on a copy, run the workload again, and compare.
+//     node bench/advisor.js [shop|star|exhaustive]... [--scale=1]
+import fs from "node:fs";
+import { connect, records } from "../tests/e2e/support/pgsounder.js";
+import { Server, hasExtension, major } from "../tests/e2e/support/postgres.js";
+import { runWorkload, shop, shopSettings } from "../tests/e2e/support/shop.js";
+
+const MB = 1024 * 1024;
+const STAR_BUDGET_MB = 40;
+const CUT_DOWN = { queries: 6, budgetsMb: [4, 8, 16] };
+// What a person might try for the cut-down queries. The advised indexes are added, so the best set is no worse.
+const CUT_DOWN_INDEXES = [
+  "sales (show_id)",
+  "sales (show_id) INCLUDE (amount)",
+  "sales (buyer_id)",
+  "sales (buyer_id) INCLUDE (amount)",
+  "sales (day_id)",
+  "sales USING brin (day_id)",
+  "sales (venue_id)",
+  "sales (venue_id, day_id)",
+  "shows (artist_id)",
+  "buyers (city, tier)",
+  "refunds (sale_id)",
+];
+
+const read = (name) => fs.readFileSync(`${import.meta.dirname}/advisor/${name}`, "utf8");
+const sum = (values) => values.reduce((a, b) => a + b, 0);
+const percent = (before, after) => `${(100 * (1 - after / before)).toFixed(1)}%`;
+const starQueries = read("star_queries.sql").split(";\n").filter(Boolean);
+
+function printTable(title, rows) {
+  const line = (cells) => `| ${cells.join(" | ")} |`;
+  const columns = Object.keys(rows[0]);
+  const lines = [line(columns), line(columns.map(() => "---")), ...rows.map((row) => line(Object.values(row)))];
+  console.log(`\n${title}\n\n${lines.join("\n")}`);
+}
+
+async function advise(url, args) {
+  const tools = await connect(url);
+  const start = performance.now();
+  const report = await tools.json("suggest_indexes", args);
+  const seconds = (performance.now() - start) / 1000;
+  await tools.close();
+  return { seconds, gainPct: report.facts.gain_pct, indexes: records(report, "indexes") };
+}
+
+/** A copy with the advice built. Sets `builtBytes` of each index. */
+function applied(database, advice, name) {
+  const copy = database.server.database(name, "", `TEMPLATE ${database.name}`);
+  const indexBytes = () => Number(copy.psql("SELECT sum(pg_relation_size(indexrelid)) FROM pg_stat_user_indexes"));
+  for (const index of advice.indexes) {
+    const before = indexBytes();
+    copy.psql(index.ddl);
+    index.builtBytes = indexBytes() - before;
+  }
+  return copy;
+}
+
+function summary(mode, advice, before, after) {
+  const ratios = advice.indexes.map((index) => index.size_bytes / index.builtBytes);
+  const slowdown = Math.max(...Object.keys(before).map((key) => after[key].fastestMs / before[key].fastestMs));
+  const [beforeMs, afterMs] = [before, after].map((times) => sum(Object.values(times).map((time) => time.totalMs)));
+  return {
+    costs: mode,
+    "advice s": advice.seconds.toFixed(1),
+    indexes: advice.indexes.length,
+    "MB predicted": (sum(advice.indexes.map((index) => index.size_bytes)) / MB).toFixed(1),
+    "MB built": (sum(advice.indexes.map((index) => index.builtBytes)) / MB).toFixed(1),
+    "size, predicted/built": `${Math.min(...ratios).toFixed(2)} to ${Math.max(...ratios).toFixed(2)}`,
+    "gain predicted": `${advice.gainPct}%`,
+    "gain in time": percent(beforeMs, afterMs),
+    "times faster": (beforeMs / afterMs).toFixed(1),
+    "worst statement, after/before": slowdown.toFixed(2),
+  };
+}
+
+/** Calls `measure` with hypopg, where there is one, and without. */
+async function inBothModes(database, measure) {
+  const rows = [];
+  for (const mode of hasExtension("hypopg") ? ["hypopg", "estimated"] : ["estimated"]) {
+    database.psql(mode === "hypopg" ? "CREATE EXTENSION IF NOT EXISTS hypopg" : "DROP EXTENSION IF EXISTS hypopg");
+    rows.push(await measure(mode));
+  }
+  return rows;
+}
+
+/** Keeps the least of several runs, since other work on the machine only ever adds time. */
+function keepLeast(times, query, totalMs, fastestMs) {
+  const known = times[query] ?? { totalMs, fastestMs };
+  times[query] = { totalMs: Math.min(known.totalMs, totalMs), fastestMs: Math.min(known.fastestMs, fastestMs) };
+}
+
+function shopTimes(database, runs) {
+  const time = major >= 13 ? "exec_time" : "time";
+  const times = {};
+  for (let run = 0; run < runs; run++) {
+    runWorkload(database, { visits: 10 });
+    const rows = database.psql(`SELECT json_object_agg(query, ARRAY[total_${time}, min_${time}])
+      FROM pg_stat_statements WHERE calls >= 10 AND query NOT LIKE '%avg(rating)%'`);
+    for (const [query, ms] of Object.entries(JSON.parse(rows))) keepLeast(times, query, ...ms);
+  }
+  return times;
+}
+
+async function shopLoop(server, scale) {
+  const database = shop(server, { scale });
+  const before = shopTimes(database, 3);
+  const rows = await inBothModes(database, async (mode) => {
+    runWorkload(database, { visits: 10 });
+    const advice = await advise(database.url("sounder"), {});
+    return summary(mode, advice, before, shopTimes(applied(database, advice, `shop_${mode}`), 3));
+  });
+  printTable(`The demo shop at scale ${scale}, from pg_stat_statements`, rows);
+}
+
+async function starTimes(database) {
+  const session = await database.session();
+  const times = {};
+  for (let run = 0; run < 3; run++)
+    for (const query of starQueries) {
+      const start = performance.now();
+      await session.query(query);
+      const ms = performance.now() - start;
+      keepLeast(times, query, ms, ms);
+    }
+  await session.end();
+  return times;
+}
+
+async function starLoop(database) {
+  const before = await starTimes(database);
+  const rows = await inBothModes(database, async (mode) => {
+    const advice = await advise(database.url(), { queries: starQueries, budget_mb: STAR_BUDGET_MB });
+    return summary(mode, advice, before, await starTimes(applied(database, advice, `star_${mode}`)));
+  });
+  printTable(`The star schema: ${starQueries.length} queries, ${STAR_BUDGET_MB} MB`, rows);
+}
+
+/** The real planner's summed cost for a set of built indexes; the others are hidden from it. */
+function costing(session, indexes, queries) {
+  const known = new Map();
+  return async (chosen) => {
+    let total = 0;
+    for (const query of queries) {
+      const oids = chosen.filter((index) => query.includes(index.table)).map((index) => index.oid);
+      const key = `${oids.sort()} ${query}`;
+      if (!known.has(key)) {
+        await session.query("UPDATE pg_index SET indisvalid = (indexrelid = ANY ($1)) WHERE indexrelid = ANY ($2)", [
+          oids,
+          indexes.map((index) => index.oid),
+        ]);
+        const { rows } = await session.query(`EXPLAIN (FORMAT JSON) ${query}`);
+        known.set(key, rows[0]["QUERY PLAN"][0].Plan["Total Cost"]);
+      }
+      total += known.get(key);
+    }
+    return total;
+  };
+}
+
+function* subsetsWithin([first, ...rest], bytes) {
+  if (!first) return yield [];
+  yield* subsetsWithin(rest, bytes);
+  if (first.bytes <= bytes) for (const subset of subsetsWithin(rest, bytes - first.bytes)) yield [first, ...subset];
+}
+
+async function build(session, definition, number) {
+  await session.query(`CREATE INDEX tried_${number} ON ${definition}`);
+  const { rows } = await session.query("SELECT $1::regclass::oid, pg_relation_size($1)::int AS bytes", [`tried_${number}`]);
+  return { ...rows[0], definition, table: definition.split(" ")[0] };
+}
+
+async function exhaustive(database) {
+  if (hasExtension("hypopg")) database.psql("CREATE EXTENSION IF NOT EXISTS hypopg");
+  const queries = starQueries.slice(0, CUT_DOWN.queries);
+  const rows = [];
+  for (const budget of CUT_DOWN.budgetsMb) {
+    const advice = await advise(database.url(), { queries, budget_mb: budget });
+    const advised = advice.indexes.map((index) => / ON public\.(.*?)( WITH .*)?;$/.exec(index.ddl)[1]);
+    const session = await database.server.database(`star_${budget}`, "", `TEMPLATE ${database.name}`).session();
+    const indexes = [];
+    for (const definition of new Set([...CUT_DOWN_INDEXES, ...advised]))
+      indexes.push(await build(session, definition, indexes.length));
+
+    const cost = costing(session, indexes, queries);
+    const [none, ours] = [await cost([]), await cost(indexes.filter((index) => advised.includes(index.definition)))];
+    let [best, sets] = [none, 0];
+    for (const subset of subsetsWithin(indexes, budget * MB)) [best, sets] = [Math.min(best, await cost(subset)), sets + 1];
+    await session.end();
+    rows.push({
+      "budget MB": budget,
+      "sets tried": sets,
+      "cost before": Math.round(none),
+      "best set": Math.round(best),
+      advice: Math.round(ours),
+      "share of the best gain": `${((100 * (none - ours)) / (none - best)).toFixed(2)}%`,
+    });
+  }
+  printTable(`Against every set of built indexes: the first ${CUT_DOWN.queries} queries of the star schema`, rows);
+}
+
+const parts = process.argv.slice(2).filter((argument) => !argument.startsWith("--"));
+const wants = (part) => parts.length === 0 || parts.includes(part);
+const scale = Number(/--scale=(\S+)/.exec(process.argv.join(" "))?.[1] ?? 1);
+// Compiling a plan that is thought costly would add to the time before, and flatter the advice.
+const server = await Server.start({ settings: { ...shopSettings, shared_buffers: "768MB", jit: "off", autovacuum: "off" } });
+try {
+  if (wants("shop")) await shopLoop(server, scale);
+  const star = wants("star") || wants("exhaustive") ? server.database("star", read("star.sql")) : undefined;
+  if (wants("star")) await starLoop(star);
+  if (wants("exhaustive")) await exhaustive(star);
+} finally {
+  await server.stop();
+}
