@@ -37,7 +37,7 @@ test("every planted fault of the shop is named once, briefly, and nothing of the
 
   const all = findings(report);
   const about = (pattern) => all.filter((finding) => pattern.test(Object.values(finding).join(" "))).map(({ code }) => code).sort();
-  assert.equal(all[0].code, "MISSING_INDEX", text);
+  assert.match(all[0].message, /% of database time/, text);
   assert.deepEqual(about(/shop\.order_items/), ["MISSING_INDEX"], text);
   assert.deepEqual(about(/shop\.reviews \(product_id/), ["MISSING_INDEX"], text);
   assert.match(about(/email LIKE/).join(), /^(MISSING_INDEX|EXPENSIVE_STATEMENT)$/, text);

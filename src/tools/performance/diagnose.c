@@ -40,11 +40,12 @@ static Error *run_stages(Diagnosis *diagnosis)
 {
     Call *call = diagnosis->call;
     bool has_answer = false;
-    for (size_t i = 0; i < COUNT_OF(stages); i++) {
+    size_t count = COUNT_OF(stages);
+    for (size_t i = 0; i < count; i++) {
         const Stage *stage = &stages[i];
         if (!is_wanted(&diagnosis->checks, stage))
             continue;
-        call_progress(call, (double)i, COUNT_OF(stages), stage->progress);
+        call_progress(call, (double)i, (double)count, stage->progress);
         Error *error = stage->run(diagnosis);
         if (error && (error->kind == ERROR_CANCELLED || (!has_answer && error->kind != ERROR_SQL)))
             return error;
