@@ -6,7 +6,7 @@
 #include "db/db.h"
 
 /* Two round trips, neither of which waits for a table's lock. `left_out` is a note on what locks hid, or NULL. */
-Error *catalog_migration_model(const TALLOC_CTX *ctx, const Db *db, const DdlScript *script, Model **model,
+Error *catalog_migration_model(const TALLOC_CTX *ctx, const Db *db, const DdlScript *script, Model **result,
                                const char **left_out);
 /* Fills in `count` or `skipped`. Fails only if the call does. */
 Error *catalog_run_probe(const TALLOC_CTX *ctx, const Db *db, Probe *probe, int64_t budget_ms);

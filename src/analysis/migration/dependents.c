@@ -61,10 +61,10 @@ static void report_victims(Run *run, const Victims *victims, const char *object,
         return;
     const char *list = text_format(run->scratch, "%s%s", text_join(run->scratch, &victims->labels, ", "),
                                    victims->count > MAX_NAMED ? " and more" : "");
-    Finding *finding =
-        report_finding(run->report, SEVERITY_HIGH, "BREAKS_DEPENDENTS", object,
-                       cascades ? "Line %zu cascades to %s. %s" : "Line %zu removes what is used by %s. %s",
-                       run->ddl->line, list, remedy);
+    Finding *finding = report_finding(run->report, SEVERITY_HIGH, "BREAKS_DEPENDENTS", object,
+                                      cascades ? "Line %zu cascades to %s. %s"
+                                               : "Line %zu cannot change it while it is used by %s. %s",
+                                      run->ddl->line, list, remedy);
     finding->count = (int64_t)victims->count;
     if (!cascades)
         run_clashes(run, object, "other objects depend on it.");

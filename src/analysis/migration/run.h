@@ -159,7 +159,7 @@ void follow_drop_column(Run *run, Entity *table, const DdlAction *action);
 void follow_set_not_null(Run *run, Entity *table, ModelColumn *column);
 void follow_set_type(Run *run, Entity *table, ModelColumn *column, const DdlAction *action);
 /* `has_values` is false on a column that is new and all NULL, where a foreign key has nothing to check. */
-void follow_add_constraint(Run *run, Entity *table, const DdlConstraint *constraint, bool has_values);
+void follow_add_constraint(Run *run, Entity *table, const DdlConstraint *written, bool has_values);
 void follow_drop_constraint(Run *run, Entity *table, const DdlAction *action);
 void follow_validate(Run *run, Entity *table, const DdlAction *action);
 void follow_attach(Run *run, Entity *parent, const DdlAction *action);
