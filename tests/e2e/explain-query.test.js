@@ -52,7 +52,7 @@ const pasted = (settings, sql, options = "ANALYZE") =>
 test("a selective sequential scan is high, estimated, generic or analyzed", async () => {
   for (const [mode, report] of [
     ["estimated", await explain("SELECT * FROM orders WHERE customer = 7")],
-    ["generic", await explain("SELECT * FROM orders WHERE customer = $1")],
+    ["generic", await explain("SELECT * FROM orders WHERE customer = $1 LIMIT $2")],
     ["analyzed", await explain("SELECT * FROM orders WHERE customer = $1", { params: [7], analyze: true })],
   ]) {
     assert.equal(report.facts.mode, mode);

@@ -79,6 +79,10 @@ test("a superuser needs no set-up, and nothing stays on or reaches the log", asy
   assert.doesNotMatch(fs.readFileSync(server.log, "utf8"), /ms {2}plan:/);
 });
 
+test("explain_query points to explain_function", async () => {
+  assert.match((await callAs("bare", "explain_query", perRow)).notes[0], /inside "My App"."Rating"; explain_function/);
+});
+
 test("a role that lacks the settings gets the SQL that enables them", async () => {
   const report = await callAs("reader", "explain_function", perRow);
   assert.match(report.notes[0], /auto_explain is not loaded.*track_functions/);

@@ -116,6 +116,8 @@ test("a plan reads the same however it was copied", async () => {
     "JSON in CSV": `"QUERY PLAN"\n${csv(json)}`,
     "JSON after the query": `EXPLAIN SELECT '{}';\n${json}\nTime: 3 ms`,
     "JSON value": [clean],
+    "keys in another order": JSON.stringify(clean, (key, value) => (value?.constructor === Object ? Object.fromEntries(Object.entries(value).reverse()) : value), 2),
+    colours: each((line) => `\x1b[32m${line}\x1b[0m`),
   };
   for (const [name, plan] of Object.entries(forms)) assert.deepEqual(await documentOf(plan), clean, name);
   assert.equal(findings(await tools.json("explain_query", { sql: lines.join("\n") }))[0].object, "shop.orders");
@@ -126,6 +128,7 @@ test("what is no plan, or a damaged one, is refused with the cause", async () =>
   assert.match(await refusal("hello"), /No plan was found/);
   assert.match(await refusal('- Plan:\n    Node Type: "Result"'), /YAML and XML/);
   assert.match(await refusal('{"a": 1}'), /not a plan/);
+  assert.match(await refusal('{"Plan": {"Node Type": "Result", "Total Cost": "1.0"}}'), /numbers are in quotes/);
   assert.match(await refusal('[{"Plan": {"Node Type": "Result"'), /Invalid JSON/);
   assert.match(await refusal(each((line) => line.trim())), /lost its indentation/);
   assert.match(await refusal(each((line) => line.replace(/^ +/, " "))), /lost its indentation/);

@@ -12,7 +12,7 @@
 static const char *const borders[] = {"|", "│", "║", NULL};
 static const char *const line_break_marks[] = {"+", "↵", NULL};
 
-/* Web pages and chat programs keep indentation by turning it into no-break spaces. */
+/* Web pages and chat programs turn indentation into no-break spaces, and pagers add colour codes. */
 static LineList split_lines(const TALLOC_CTX *ctx, const char *text)
 {
     LineList lines = {0};
@@ -27,6 +27,8 @@ static LineList split_lines(const TALLOC_CTX *ctx, const char *text)
         } else if (at[0] == NO_BREAK_SPACE[0] && at[1] == NO_BREAK_SPACE[1]) {
             *out++ = ' ';
             at++;
+        } else if (at[0] == '\x1b' && at[1] == '[' && at[2 + strspn(at + 2, "0123456789;")] == 'm') {
+            at += 2 + strspn(at + 2, "0123456789;");
         } else {
             *out++ = *at;
         }
@@ -117,19 +119,14 @@ static void remove_borders(LineList *lines)
     }
 }
 
-/* The line on which the JSON begins: the last to open with a brace before the first node. */
-static size_t find_json(const LineList *lines)
+/* A condition in a text plan may quote JSON, and a JSON plan quotes its query before any node. */
+static bool is_json(const char *text)
 {
-    size_t start = lines->count;
-    for (size_t i = 0; i < lines->count; i++) {
-        const char *line = lines->items[i] + strspn(lines->items[i], " \t\"'");
-        if (*line == '{')
-            start = i;
-        const char *key = strstr(lines->items[i], "\"Node Type\"");
-        if (key && (start < lines->count || memchr(lines->items[i], '{', (size_t)(key - lines->items[i]))))
-            return MIN(start, i);
-    }
-    return lines->count;
+    const char *node = strstr(text, "\"Node Type\"");
+    const char *cost = strstr(text, "  (cost=");
+    const char *brace = strchr(text, '{');
+    return brace &&
+           (node ? brace < node && (!cost || node < cost || strstr(text, "\"Query Text\"")) : !cost && brace == text);
 }
 
 /* The bracket that closes the one at `text`, or else the end of the text. */
@@ -150,19 +147,26 @@ static const char *json_end(const char *text)
     return text + strlen(text);
 }
 
-static Error *read_json_lines(const TALLOC_CTX *ctx, const LineList *lines, size_t first, Plan **plan, bool *has_more)
+static Error *read_json_lines(const TALLOC_CTX *ctx, const LineList *lines, Plan **plan, bool *has_more)
 {
     Buffer joined = buffer_new(ctx);
-    for (size_t i = first; i < lines->count; i++) {
-        cut_at(lines->items[i], closing_mark(lines->items[i], line_break_marks));
-        buffer_format(&joined, "%s\n", lines->items[i]);
+    FOR_EACH (line, lines) {
+        cut_at(*line, closing_mark(*line, line_break_marks));
+        buffer_format(&joined, "%s\n", *line);
     }
-    char *text = strchr(buffer_text(&joined), '{');
+    char *text = buffer_text(&joined);
     if (strstr(text, "\"\"Node Type\"\""))
         undouble(text, '"');
-    const char *end = json_end(text);
-    *has_more = strstr(end, "\"Plan\"") != NULL;
-    return plan_from_json(ctx, text, (size_t)(end - text), plan);
+    /* The plan is the object that is still open at the first node; the query above it may have braces of its own. */
+    const char *node = strstr(text, "\"Node Type\"");
+    const char *start = text + strcspn(text, "{");
+    const char *end = json_end(start);
+    while (node && end < node) {
+        start = end + strcspn(end, "{");
+        end = json_end(start);
+    }
+    *has_more = strstr(end, "\"Node Type\"") != NULL;
+    return plan_from_json(ctx, start, (size_t)(end - start), plan);
 }
 
 /* Drivers print the result as rows, [{"QUERY PLAN": ...}, ...], or as one string. */
@@ -194,13 +198,11 @@ static Error *read_any(const TALLOC_CTX *ctx, const char *text, Plan **plan, boo
         has_later_entry = log_next_entry(&scanner, text, length, true, &offset, &entry);
         text = message;
     }
-    LineList lines = split_lines(ctx, from_driver_rows(ctx, text));
+    text = from_driver_rows(ctx, text);
+    LineList lines = split_lines(ctx, text);
     remove_borders(&lines);
-    size_t json = find_json(&lines);
-    if (json == lines.count && *text == '{' && !strstr(text, "(cost="))
-        return plan_from_json(ctx, text, strlen(text), plan);
-    if (json < lines.count) {
-        TRY(read_json_lines(ctx, &lines, json, plan, has_more));
+    if (is_json(text)) {
+        TRY(read_json_lines(ctx, &lines, plan, has_more));
     } else {
         FOR_EACH (line, &lines)
             *line = without_quotes(*line);

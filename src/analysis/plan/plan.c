@@ -87,6 +87,8 @@ static Error *count_nodes(const TALLOC_CTX *ctx, const json_t *keys, size_t dept
         return error_new(ctx, ERROR_FAILED,
                          "This JSON is not a plan: it needs a \"Plan\", and a \"Node Type\" in each "
                          "node.");
+    if (json_member_text(keys, "Total Cost") || json_member_text(keys, "Actual Loops"))
+        return error_new(ctx, ERROR_FAILED, "The plan's numbers are in quotes: paste it as EXPLAIN wrote it.");
     if (depth >= PLAN_MAX_DEPTH || ++*count > PLAN_MAX_NODES)
         return plan_too_large(ctx);
     const json_t *children = json_object_get(keys, "Plans");

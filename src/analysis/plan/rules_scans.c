@@ -60,8 +60,10 @@ static void add_scan(const Rules *rules, Scans *scans, const PlanNode *node)
             read = fmax(cost / MAX_COST_PER_ROW, table ? table->relation->live_rows : 0);
             scans->is_lower_bound = true;
         }
-        read = fmax(read, kept) * fmin(node->planned_loops, 1);
-        kept *= fmin(node->planned_loops, 1);
+        /* For LIMIT $1 the planner assumes a tenth, but a filter that finds too few rows reads them all. */
+        double part = rules->review->is_generic && node_text(node, "Filter") ? 1 : fmin(node->planned_loops, 1);
+        read = fmax(read, kept) * part;
+        kept *= part;
     }
     if (!scans->heaviest || rules_share(rules, node) > rules_share(rules, scans->heaviest))
         scans->heaviest = node;
@@ -80,7 +82,8 @@ static const char *reading_text(const Rules *rules, const Scans *scans)
                        : rules->plan->is_analyzed ? ""
                                                   : "about ",
                        text_count(ctx, scans->rows_read),
-                       scans->count > 1 ? text_format(ctx, " in %zu partitions", scans->count) : "",
+                       scans->count > 1 ? text_format(ctx, " in %s partitions", text_count(ctx, (double)scans->count))
+                                        : "",
                        passes >= 2 ? text_format(ctx, ", %s times", text_count(ctx, passes)) : "",
                        100 * fmin(scans->share, 1), rules->plan->is_timed ? "time" : "cost");
 }
@@ -193,8 +196,8 @@ static void check_pruning(Rules *rules, const PlanNode *node, const PlanTable *t
     }
     const char *key = sql_name_list(ctx, &table->partition_key);
     Finding *finding = rules_match(
-        rules, node, SEVERITY_MEDIUM, "NO_PARTITION_PRUNING", "All %zu partitions are read, as %s.",
-        table->partition_count,
+        rules, node, SEVERITY_MEDIUM, "NO_PARTITION_PRUNING", "All %s partitions are read, as %s.",
+        text_count(ctx, (double)table->partition_count),
         hidden_by ? text_format(ctx, "%s hides the partition key; compare the bare %s with a range", hidden_by, key)
                   : text_format(ctx, "no condition is on the partition key; add one on %s", key));
     finding->count = (int64_t)table->partition_count;

@@ -3,6 +3,7 @@
 #include "analysis/plan/describe.h"
 #include "analysis/plan/pasted.h"
 #include "base/text.h"
+#include "catalog/functions.h"
 #include "catalog/hypopg.h"
 #include "catalog/plan_tables.h"
 #include "catalog/workload.h"
@@ -11,7 +12,7 @@
 #include "tools/planning.h"
 #include "tools/replica.h"
 
-enum { NODES_SHOWN = 5, MAX_STATEMENT_BYTES = 400 };
+enum { NODES_SHOWN = 5, MAX_STATEMENT_BYTES = 400, MAX_FUNCTIONS_NAMED = 5 };
 
 /* JSON gets EXPLAIN's own document where it fits the reply; a table is shorter and pages. */
 static void add_whole_plan(Call *call, const Plan *plan)
@@ -109,6 +110,25 @@ static Error *measure(Call *call, Planned *statement)
     return NULL;
 }
 
+/* A plan hides what a stored function does, unless the planner has inlined it and so removed its name. */
+static Error *note_functions(Call *call, const Planned *statement)
+{
+    const TextList *names = &guarded_references(statement->sql)->calls;
+    Functions called = {0};
+    if (names->count > 0)
+        TRY(catalog_named_functions(call, call->db, &(OidList){0}, names, &called));
+    const char *document = called.functions.count ? plan_json_text(call, statement->plan->keys) : NULL;
+    TextList hidden = {0};
+    FOR_EACH (function, &called.functions)
+        if (function->source && !function->is_in_extension && document && strstr(document, function->name) &&
+            hidden.count < MAX_FUNCTIONS_NAMED && !text_list_has(&hidden, function->qualified))
+            *LIST_ADD(call, &hidden) = function->qualified;
+    if (hidden.count > 0)
+        report_note(call->report, "The plan does not show the work inside %s; explain_function does.",
+                    text_join(call, &hidden, ", "));
+    return NULL;
+}
+
 /* Statistics come from the primary, so this goes before a replica is chosen. */
 static Error *read_text(Call *call, const char **text)
 {
@@ -137,7 +157,8 @@ static Error *explain_statement(Call *call)
     if (caveats)
         report_note(call->report, "%s", caveats);
 
-    if (arg_flag(call, "analyze") && !(executes = executes && !statement.is_generic))
+    executes &= !statement.is_generic;
+    if (arg_flag(call, "analyze") && !executes)
         report_note(call->report, "Not run: %s.",
                     indexes.count ? "hypothetical indexes can only be planned"
                                   : "analyze needs params, a value for each $n");
@@ -150,6 +171,7 @@ static Error *explain_statement(Call *call)
     if (consent == MEASURING_ALLOWED)
         TRY(measure(call, &statement));
 
+    TRY(note_functions(call, &statement));
     PlanTableList tables;
     TRY(catalog_plan_tables(call, call->db, (const Plan *[]){statement.plan}, 1, &tables));
     describe(call, &(PlanReview){statement.plan, &tables, statement.is_generic});
