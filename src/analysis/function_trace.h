@@ -13,7 +13,7 @@ typedef struct {
     int64_t line;       /* 0 in an SQL function */
 } Origin;
 
-Origin origin_read(const TALLOC_CTX *ctx, const char *origin);
+Origin origin_read(const TALLOC_CTX *ctx, const char *text);
 /* Of several with that name, one that was called and whose source has the statement goes first. May give NULL. */
 Function *origin_function(const Origin *origin, const FunctionList *functions, const char *query);
 /* Dynamic SQL has data values pasted in, where a statement of the source has only the author's constants. */

@@ -184,7 +184,8 @@ for (const era of eras)
     let action;
     asking.client.setRequestHandler(era === "legacy" ? ElicitRequestSchema : "elicitation/create", ({ params }) => {
       questions.push(params.message);
-      return { action, content: Object.fromEntries(Object.keys(params.requestedSchema.properties).map((name) => [name, true])) };
+      const fields = Object.keys(params.requestedSchema.properties);
+      return { action, content: Object.fromEntries(fields.map((name) => [name, true])) };
     });
     const modeOf = async (sql) => (await asking.json("explain_query", { sql, analyze: true })).facts.mode;
     try {

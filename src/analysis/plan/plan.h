@@ -54,7 +54,7 @@ typedef struct {
 /* Reads what EXPLAIN (FORMAT JSON) or auto_explain wrote. Freeing the plan frees all that it points to. */
 Error *plan_from_json(const TALLOC_CTX *ctx, const char *text, size_t length, Plan **plan);
 /* The same from a parsed document, to which the plan takes its own reference. */
-Error *plan_from_document(const TALLOC_CTX *ctx, json_t *document, Plan **plan);
+Error *plan_from_document(const TALLOC_CTX *ctx, json_t *document, Plan **result);
 Error *plan_too_large(const TALLOC_CTX *ctx);
 /* Any part of a plan's JSON, on one line; NULL if it holds invalid UTF-8. */
 const char *plan_json_text(const TALLOC_CTX *ctx, const json_t *value);

@@ -8,7 +8,7 @@
 typedef LIST(char *) LineList;
 
 /* Skips what comes before and after the plan, and joins lines that a terminal wrapped. */
-Error *text_plan_read(const TALLOC_CTX *ctx, const LineList *lines, json_t **document, bool *has_more);
+Error *text_plan_read(const TALLOC_CTX *ctx, const LineList *source, json_t **document, bool *has_more);
 
 /* The parts of that. Lines come without their indentation or arrow. */
 
