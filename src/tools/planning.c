@@ -106,8 +106,11 @@ static bool take_result(const TALLOC_CTX *ctx, Attempt *attempt)
 static Error *run_batch(const TALLOC_CTX *ctx, const Db *db, AttemptList *queue, size_t first, size_t end)
 {
     Batch *batch = batch_new(ctx, db);
-    if (end - first > 1)
+    if (end - first > 1) {
         batch_set_ms(batch, "lock_timeout", MIN(db->settings->lock_timeout_ms, SHARED_LOCK_WAIT_MS));
+        /* Nor must one that is slow to plan. */
+        batch_set_ms(batch, "statement_timeout", deadline_remaining_ms(db->deadline) / 2);
+    }
     for (size_t i = first; i < end; i++) {
         queue->items[i].step = planning_add(batch, queue->items[i].statement, true);
         queue->items[i].step->is_optional = true;
