@@ -5,7 +5,7 @@ SELECT venue_id, sum(amount) FROM sales WHERE day_id BETWEEN 700 AND 713 GROUP B
 SELECT d.year, sum(s.tickets) FROM sales s JOIN days d USING (day_id) WHERE s.venue_id = 42 GROUP BY 1;
 SELECT s.sale_id, r.reason FROM sales s JOIN refunds r USING (sale_id) WHERE s.buyer_id = 1234;
 SELECT count(*) FROM sales s JOIN shows h USING (show_id)
-WHERE h.artist_id IN (5, 6) AND s.amount > (SELECT 1.5 * avg(amount) FROM sales o WHERE o.show_id = h.show_id);
+WHERE h.artist_id = 5 AND s.tickets = 6 AND s.amount > (SELECT 1.5 * avg(amount) FROM sales o WHERE o.show_id = h.show_id);
 SELECT d.year, d.month, sum(s.amount) FROM sales s JOIN days d USING (day_id) GROUP BY 1, 2 ORDER BY 1, 2;
 SELECT v.region, sum(s.amount) FROM sales s JOIN venues v USING (venue_id) JOIN days d USING (day_id)
 WHERE d.year = 2023 AND d.month = 6 GROUP BY 1;

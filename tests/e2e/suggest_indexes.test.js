@@ -226,6 +226,15 @@ for (const hasHypopg of [true, false])
     });
   });
 
+test("a statement that never finishes planning does not stop the others", async () => {
+  plain.psql("CREATE FUNCTION endless() RETURNS int IMMUTABLE LANGUAGE plpgsql AS 'BEGIN LOOP END LOOP; END'");
+  const tools = await connect(plain.url(), { env: { PGSOUNDER_QUERY_TIMEOUT: "5s" } });
+  const queries = ["SELECT endless()", "SELECT * FROM jobs WHERE owner = 5"];
+  const report = await tools.json("suggest_indexes", { queries }).finally(tools.close);
+  assert.match(records(report, "statements")[0].note, /^Not planned/);
+  assert.deepEqual(records(report, "indexes").map(definition), ["jobs (owner)"]);
+});
+
 test("works on every awkward relation", async () => {
   const database = awkward(server);
   const queries = database

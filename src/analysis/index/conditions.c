@@ -164,6 +164,8 @@ static bool read_comparison(Expression whole, Expression side, const char *symbo
     ShapeKey key;
     Access *access = expression_as_key(side, &key);
     Sources sources = expression_sources(other, access);
+    if (!access && !sources.has_other && !sources.has_subplan && whole.node->relation)
+        expression_note_obstacle(side);
     if (!access || sources.has_own || sources.has_subplan)
         return false;
 

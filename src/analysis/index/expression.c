@@ -177,10 +177,25 @@ static const char *why_not_indexable(Expression expression, const Access *access
             continue;
         bool to_time = TOKEN_IS_ANY(token + 1, "date", "timestamp", "time", "interval");
         bool to_zoned = to_time && token_is(token + 2, "with");
-        if (to_zoned || (to_time ? !has_other_type : has_other_type))
+        bool to_plain = TOKEN_IS_ANY(token + 1, "text", "character", "bpchar", "smallint", "integer", "bigint",
+                                     "numeric", "real", "double", "boolean", "uuid", "json", "jsonb");
+        if (to_zoned || (to_time ? !has_other_type : has_other_type || !to_plain))
             return "has a cast that depends on settings";
     }
-    return has_zoned && !has_zone ? "depends on the time zone; compare the column itself with a range" : NULL;
+    return has_zoned != has_zone ? "depends on the time zone; compare the column itself with a range" : NULL;
+}
+
+/* The one access whose columns make it up, with the first of them. */
+static Access *sole_source(Expression expression, const TableColumn **column)
+{
+    size_t at = expression.first;
+    while (at < expression.end && !is_reference(expression.tokens, at))
+        at++;
+    Access *access = at < expression.end ? access_named(expression.reads, expression.tokens->items[at].text) : NULL;
+    if (!access || expression_sources(expression, access).has_other)
+        return NULL;
+    *column = table_column(access->table, expression.tokens->items[at + 2].text);
+    return access;
 }
 
 Access *expression_as_key(Expression expression, ShapeKey *key)
@@ -192,20 +207,20 @@ Access *expression_as_key(Expression expression, ShapeKey *key)
         *key = key_of_column(expression.reads, column);
         return access;
     }
-    size_t at = expression.first;
-    while (at < expression.end && !is_reference(expression.tokens, at))
-        at++;
-    access = at < expression.end ? access_named(expression.reads, expression.tokens->items[at].text) : NULL;
-    if (!access || expression_sources(expression, access).has_other)
+    access = sole_source(expression, &column);
+    if (!access || why_not_indexable(expression, access))
         return NULL;
-
     const Token *start = expression_token(expression, 0);
-    bool is_call = token_is_name(start) && token_is(start + 1, "(") && start[1].partner == expression.end - 1 &&
-                   !token_is(start, "not");
-    const char *sql = text_format(expression.reads, is_call ? "%s" : "(%s)", expression_sql(expression));
-    const char *obstacle = why_not_indexable(expression, access);
-    if (obstacle && expression.node->relation)
-        access->obstacle = text_format(expression.reads, "%s %s", sql, obstacle);
-    *key = (ShapeKey){sql, table_column(access->table, expression.tokens->items[at + 2].text), true};
-    return obstacle ? NULL : access;
+    bool is_call = token_is_name(start) && token_is(start + 1, "(") && start[1].partner == expression.end - 1;
+    *key = (ShapeKey){text_format(expression.reads, is_call ? "%s" : "(%s)", expression_sql(expression)), column, true};
+    return access;
+}
+
+void expression_note_obstacle(Expression expression)
+{
+    const TableColumn *column;
+    Access *access = sole_source(expression, &column);
+    const char *obstacle = access ? why_not_indexable(expression, access) : NULL;
+    if (obstacle)
+        access->obstacle = text_format(expression.reads, "%s %s", expression_sql(expression), obstacle);
 }

@@ -35,6 +35,8 @@ typedef struct {
 Sources expression_sources(Expression expression, const Access *access);
 /* The one access whose columns make it up, if an index could hold it; otherwise NULL. */
 Access *expression_as_key(Expression expression, ShapeKey *key);
+/* Tells its access why no index could. */
+void expression_note_obstacle(Expression expression);
 
 /* Adds what an index could serve to the accesses' conditions. */
 void conditions_read(Expression expression);

@@ -114,7 +114,8 @@ static void follow_up(const Search *search, const Trial *trial, TrialList *next)
 
 static bool must_stop(Search *search)
 {
-    search->is_cut_short |= deadline_remaining_ms(search->problem->deadline) == 0;
+    /* However late it is, the heaviest statements get one try. */
+    search->is_cut_short |= search->answers > 0 && deadline_remaining_ms(search->problem->deadline) == 0;
     return search->is_cut_short || search->answers >= search->max_answers;
 }
 

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "analysis/index/estimate.h"
 #include "analysis/index/reason.h"
 #include "base/text.h"
 #include "catalog/indexing.h"
@@ -92,6 +93,22 @@ static AdvisedIndex describe_index(const Advisor *advisor, size_t id, ServiceLis
     return index;
 }
 
+/* The search never asks about what cannot fit, so this is an estimate. */
+static const char *why_too_large(const Advisor *advisor, const Case *one, const SearchStatement *statement)
+{
+    double least_bytes = INFINITY;
+    FOR_EACH_MEMBER (id, &statement->own) {
+        double bytes = advisor->problem.indexes[id].size_bytes;
+        IndexSet alone = set_of(id);
+        if (bytes > advisor->problem.budget_bytes && bytes < least_bytes &&
+            index_estimate(one->reads, advisor->candidates.shapes.items, &alone).cost < statement->cost / 2)
+            least_bytes = bytes;
+    }
+    return isinf(least_bytes)
+               ? NULL
+               : text_format(advisor, "An index of %s would help: raise budget_mb.", text_size(advisor, least_bytes));
+}
+
 /* Why an index that would help the case was left out; NULL if none would. */
 static const char *why_left_out(const Advisor *advisor, const SearchStatement *statement, const IndexSet *chosen)
 {
@@ -106,13 +123,8 @@ static const char *why_left_out(const Advisor *advisor, const SearchStatement *s
             least_bytes = bytes;
         }
     }
-    FOR_EACH_MEMBER (id, &statement->own)
-        if (!smallest && advisor->problem.indexes[id].size_bytes > advisor->problem.budget_bytes)
-            least_bytes = MIN(least_bytes, advisor->problem.indexes[id].size_bytes);
     if (!smallest)
-        return isinf(least_bytes) ? NULL
-                                  : text_format(advisor, "No index within budget_mb helps; one of %s might.",
-                                                text_size(advisor, least_bytes));
+        return NULL;
     double upkeep = 0;
     FOR_EACH_MEMBER (id, &smallest->used) {
         upkeep += advisor->problem.indexes[id].upkeep;
@@ -126,7 +138,9 @@ static const char *why_left_out(const Advisor *advisor, const SearchStatement *s
         return NULL;
     if (statement->weight * saved > upkeep)
         return text_format(advisor, "%s: raise %s.", offer,
-                           set_count(chosen) >= advisor->problem.max_indexes ? "limit" : "budget_mb");
+                           set_count(chosen) >= advisor->problem.max_indexes || isinf(advisor->problem.budget_bytes)
+                               ? "limit"
+                               : "budget_mb");
     if (write_charge > upkeep / 2)
         return text_format(advisor, "%s, but slow the writes of %s rows by more.", offer,
                            text_count(advisor, written_rows));
@@ -176,6 +190,7 @@ static void add_statements(const Advisor *advisor, const IndexSet *chosen)
             statement.cost_after += one->share * plan.cost;
             is_served |= set_count(&plan.used) > 0;
             const char *left_out = why_left_out(advisor, searched, chosen);
+            left_out = left_out ? left_out : why_too_large(advisor, one, searched);
             statement.is_left_wanting |= left_out && set_count(&plan.used) == 0;
             why_none = left_out ? left_out : why_none;
             if (!why_none && advisor->advice->is_cut_short && set_count(&searched->own) > 0)
