@@ -1,5 +1,5 @@
 // How long diagnose takes on the demo shop, and how the health tools grow with the catalog and the workload.
-// Usage: node bench/diagnose.js [shop] [growth]
+// Usage: node bench/diagnose.js [shop] [growth] [huge]. The 20,000 tables of huge take many minutes to create.
 import assert from "node:assert/strict";
 import { connect, findings, records } from "../tests/e2e/support/pgsounder.js";
 import { Server } from "../tests/e2e/support/postgres.js";
@@ -45,7 +45,8 @@ async function onCatalog(server, tables) {
 const server = await Server.start({ settings: { ...shopSettings, "pg_stat_statements.max": 10000, max_locks_per_transaction: 512 } });
 try {
   if (wanted("shop")) await onShop(server);
-  if (wanted("growth")) for (const tables of [2000, 20000]) await onCatalog(server, tables);
+  if (wanted("growth")) for (const tables of [1000, 4000]) await onCatalog(server, tables);
+  if (process.argv.includes("huge")) await onCatalog(server, 20000);
 } finally {
   await server.stop();
 }
