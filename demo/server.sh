@@ -12,10 +12,14 @@ find_pgbin() {
 }
 pgbin=${PGSOUNDER_DEMO_PGBIN:-$(find_pgbin)}
 
+# The checkout's build, the one that this demo was installed with, or the one on PATH.
 find_pgsounder() {
-    local built
-    built=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)/build/pgsounder
-    if [ -x "$built" ]; then echo "$built"; else command -v pgsounder; fi
+    local above candidate
+    above=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+    for candidate in "$above/build/pgsounder" "${above%/share/pgsounder}/bin/pgsounder"; do
+        if [ -x "$candidate" ]; then echo "$candidate" && return; fi
+    done
+    command -v pgsounder
 }
 
 # PostgreSQL refuses to run as root.
