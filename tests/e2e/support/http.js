@@ -78,9 +78,9 @@ export async function listen(handler) {
 }
 
 /** `args` follow `serve --http ADDRESS`. */
-export async function serve(args, { env, address = "0", cwd = scratchFolder() } = {}) {
+export async function serve(args, { env, address = "0", cwd = scratchFolder(), program = binary } = {}) {
   const options = { env: environment({ MCP_API_KEY: key, ...env }), cwd, stdio: ["ignore", "ignore", "pipe"] };
-  const child = spawn(binary, ["serve", "--http", address, ...args], options);
+  const child = spawn(program, ["serve", "--http", address, ...args], options);
   const kill = () => child.kill("SIGKILL");
   process.on("exit", kill);
   const exited = once(child, "close").finally(() => process.off("exit", kill));

@@ -72,9 +72,9 @@ export function toolsOf(client, era) {
 }
 
 /** Starts a server on stdio. `args` is its command line, or just a URL. */
-export async function connect(args, { era = "legacy", env, capabilities, cwd = home } = {}) {
+export async function connect(args, { era = "legacy", env, capabilities, cwd = home, program = binary } = {}) {
   const Transport = era === "legacy" ? LegacyTransport : ModernTransport;
-  const transport = new Transport({ command: binary, args: [args].flat(), env: environment(env), cwd, stderr: "pipe" });
+  const transport = new Transport({ command: program, args: [args].flat(), env: environment(env), cwd, stderr: "pipe" });
   let stderr = "";
   transport.stderr.on("data", (chunk) => (stderr += chunk));
   const client = newClient(era, capabilities);
