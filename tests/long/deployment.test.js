@@ -104,14 +104,15 @@ test("the team plugin reaches a server with its key", async () => {
   await checkClient(await connectTo(remote.url, "modern", { token: /^Bearer (.*)/.exec(remote.headers.Authorization)[1] }));
 });
 
-test("Claude Code validates and installs both plugins, and connects through them", claude, () => {
+test("Claude Code validates and installs both plugins, and connects through the team plugin", claude, () => {
   const env = { HOME: scratchFolder(), PATH: withBinary, CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1" };
   const ask = (...args) => run(claude.program, args, { env });
   for (const source of [".", ...plugins.map((plugin) => plugin.source)])
-    assert.doesNotMatch(ask("plugin", "validate", path.join(root, source)), /warning/i);
+    assert.match(ask("plugin", "validate", path.join(root, source)), /Validation passed$/m);
   ask("plugin", "marketplace", "add", root);
   ask("plugin", "install", "pgsounder@pgsounder", "--config", `database_url=${url}`);
   ask("plugin", "install", "pgsounder-team@pgsounder", "--config", `server_url=${served.url}`, "--config", `api_key=${key}`);
   const list = ask("mcp", "list");
-  for (const { name } of plugins) assert.match(list, new RegExp(`plugin:${name}:db.* Connected`));
+  assert.match(list, /plugin:pgsounder-team:db: .* Connected/);
+  assert.match(list, /plugin:pgsounder:db: pgsounder/); // started only in a folder that a person has trusted
 });

@@ -97,7 +97,8 @@ describe("packages", { skip: process.platform !== "linux" }, () => {
       const [, name, folder] = /^Environment=(\w+)=(.*)/m.exec(text);
       fs.writeFileSync(`${system}/etc/pgsounder/config.toml`, '[databases.main]\nurl = "${MAIN_URL}"\n');
       const address = `127.0.0.1:${await freePort()}`;
-      const env = environment({ [name]: system + folder, MAIN_URL: url, MCP_API_KEY: key, PGSOUNDER_HTTP_LISTEN: address });
+      const fromTheFile = { MAIN_URL: url, MCP_API_KEY: key, PGSOUNDER_HTTP_LISTEN: address };
+      const env = environment({ [name]: system + folder, ...fromTheFile });
       const child = spawn(system + program, args, { env, cwd: "/", stdio: "ignore" });
       t.after(() => child.kill());
       await until(() => request(`http://${address}/healthz`).catch(() => false));
@@ -106,8 +107,8 @@ describe("packages", { skip: process.platform !== "linux" }, () => {
 
     test("leaves only the user's own file when it is purged", () => {
       dpkg("--purge", "pgsounder");
-      const left = run("find", [".", "-type", "f", "-not", "-path", "./var/*", "-not", "-name", "config.toml"], { cwd: system });
-      assert.equal(left, "");
+      const left = run("find", [".", "-type", "f", "-not", "-path", "./var/*"], { cwd: system });
+      assert.equal(left, "./etc/pgsounder/config.toml\n");
     });
   });
 
