@@ -175,6 +175,10 @@ Error *read_rows(const Db *db, const RowRequest *request, Table *table)
         table->cells.count = table->row_count = 0;
         return redaction_of_error(reader.redaction, error);
     }
+    if (request->filtered)
+        FOR_EACH (source, redaction_sources(reader.redaction))
+            if (source->hides_rows)
+                *LIST_ADD(table, request->filtered) = source->name;
     mask_rows(table, is_secret, request->sql, db->settings);
     return request->wants_types ? catalog_type_names(table, db, &reader.columns, &table->types) : NULL;
 }

@@ -9,8 +9,9 @@ typedef struct {
     TextList params;
     size_t offset;
     size_t limit;
-    size_t max_bytes; /* of the reply; reading stops once the rows could no longer fit it */
-    bool wants_types; /* names of uncommon types cost a round trip */
+    size_t max_bytes;   /* of the reply; reading stops once the rows could no longer fit it */
+    bool wants_types;   /* names of uncommon types cost a round trip */
+    TextList *filtered; /* optional: gets the names of the tables read whose rows row security may hide */
 } RowRequest;
 
 /* Fills the columns and rows of an empty table, and allocates on that table alone. */

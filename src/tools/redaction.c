@@ -16,7 +16,7 @@ struct Redaction {
     const GuardedSql *sql;
     TextList params;
     const Step *lookup; /* NULL if the statement reads from nothing */
-    SourceList sources;
+    NamedSourceList sources;
     size_t depth;
 };
 
@@ -25,7 +25,7 @@ Redaction *redaction_begin(Batch *batch, const Db *db, const GuardedSql *sql, Te
     Redaction *redaction = NEW(batch, Redaction);
     *redaction = (Redaction){db, sql, params};
     const References *references = guarded_references(sql);
-    if (db->settings->redact_sensitive && (references->has_relations || references->calls.count > 0))
+    if (references->has_relations || references->calls.count > 0)
         redaction->lookup = sources_request(batch, sql);
     return redaction;
 }
@@ -35,19 +35,25 @@ static const TextList *globs_of(const Redaction *redaction)
     return &redaction->db->settings->redact_columns;
 }
 
+const NamedSourceList *redaction_sources(Redaction *redaction)
+{
+    if (redaction->lookup && !redaction->sources.count)
+        redaction->sources = sources_read(redaction, redaction->lookup, globs_of(redaction));
+    return &redaction->sources;
+}
+
 static bool can_reach_secrets(Redaction *redaction)
 {
-    if (!redaction->lookup)
+    if (!redaction->db->settings->redact_sensitive)
         return false;
-    if (!redaction->sources.count)
-        redaction->sources = sources_read(redaction, redaction->lookup, globs_of(redaction));
+    const NamedSourceList *sources = redaction_sources(redaction);
     FOR_EACH (name, &guarded_references(redaction->sql)->calls)
         if (secret_column(*name, globs_of(redaction)))
             return true;
-    return sources_have_secrets(&redaction->sources);
+    return sources_have_secrets(sources);
 }
 
-static const Source *origin_of(const Redaction *redaction, ResultColumn column)
+static const NamedSource *origin_of(const Redaction *redaction, ResultColumn column)
 {
     FOR_EACH (source, &redaction->sources)
         if (source->oid == column.relation && source->kind != SOURCE_FUNCTION && column.attribute > 0 &&
@@ -59,7 +65,7 @@ static const Source *origin_of(const Redaction *redaction, ResultColumn column)
 static Error *mark_outputs(Redaction *redaction, bool *is_secret, size_t count);
 
 /* A materialized view is scanned like a table, so the trail goes on in its definition. */
-static Error *mark_matview(const Redaction *outer, Source *matview)
+static Error *mark_matview(const Redaction *outer, NamedSource *matview)
 {
     const char *definition = NULL;
     const GuardedSql *sql = NULL;
@@ -152,7 +158,7 @@ Error *redaction_of_result(Redaction *redaction, const ResultColumnList *columns
     bool needs_plan = false;
     for (size_t i = 0; i < count; i++) {
         ResultColumn column = columns->items[i];
-        const Source *origin = origin_of(redaction, column);
+        const NamedSource *origin = origin_of(redaction, column);
         is_secret[i] |= origin ? origin->is_secret[column.attribute - 1] : hides_expressions;
         is_known[i] = is_secret[i] || (origin && origin->kind != SOURCE_VIEW);
         needs_plan |= !is_known[i];

@@ -1,6 +1,7 @@
 /* Finds the columns to hide under redact_sensitive: those named like secrets, and those that such a column feeds. */
 #pragma once
 
+#include "analysis/privacy/sources.h"
 #include "analysis/schema.h"
 #include "db/batch.h"
 
@@ -8,6 +9,8 @@ typedef struct Redaction Redaction;
 
 /* Call before adding the statement to the batch: the lookup shares its round trip. */
 Redaction *redaction_begin(Batch *batch, const Db *db, const GuardedSql *sql, TextList params);
+/* After the batch has run: what the statement may have read from. */
+const NamedSourceList *redaction_sources(Redaction *redaction);
 /* After the batch has run: a flag for each column of the result. Plans the statement, in a second round trip, only if
  * it can reach a secret column and has outputs other than plain columns of tables. */
 Error *redaction_of_result(Redaction *redaction, const ResultColumnList *columns, const bool **flags);

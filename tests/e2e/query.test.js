@@ -32,7 +32,12 @@ test("no value can pass for another, or for a row, a column or a finding", async
   const sql = `SELECT * FROM (VALUES (NULL, ''), ('NULL', '""'), ('a|b', E'c\\nd\\\\n'), ('[high] X: y', E'\\x1b[2J'),
     ('note: z', U&'\\2028')) v("x|y", "NULL")`;
   assert.deepEqual((await tools.text("query", { sql })).split("\n"), [
-    'x\\|y|"NULL"', 'NULL|""', '"NULL"|\\x22"', "a\\|b|c\\nd\\\\n", "\\x5bhigh] X: y|\\x1b[2J", "\\x6eote: z|\\u2028",
+    'x\\|y|"NULL"',
+    'NULL|""',
+    '"NULL"|\\x22"',
+    "a\\|b|c\\nd\\\\n",
+    "\\x5bhigh] X: y|\\x1b[2J",
+    "\\x6eote: z|\\u2028",
   ]);
 });
 
@@ -40,14 +45,17 @@ test("parameters are bound as values", async () => {
   const sql = "SELECT $1::text, $2::int, $3::text, $4::bool, $5::jsonb, $6::numeric";
   const params = ["'; DROP TABLE x", 7, null, true, { a: 1 }, 0.1];
   assert.deepEqual(await rowsOf({ sql, params }), [params]);
-  assert.deepEqual(await rowsOf({ sql: "SELECT $1::int + $2", params: "[1, \"2\"]" }), [[3]]);
+  assert.deepEqual(await rowsOf({ sql: "SELECT $1::int + $2", params: '[1, "2"]' }), [[3]]);
   assert.match(await tools.error("query", { sql: "SELECT $1::numeric", params: [1e20] }), /as a string/);
   assert.match(await tools.error("query", { sql: "SELECT $2::int", params: [1] }), /takes 2 parameters.* has 1/);
 });
 
 test("pages join up, within the row limit and the byte budget, in both formats", async () => {
-  for (const [width, pages] of [[1, 3], [400, 11]]) {
-    const sql = `SELECT g, repeat('é', ${width / 2 | 0}) FROM generate_series(1, 1200) g ORDER BY g`;
+  for (const [width, pages] of [
+    [1, 3],
+    [400, 11],
+  ]) {
+    const sql = `SELECT g, repeat('é', ${(width / 2) | 0}) FROM generate_series(1, 1200) g ORDER BY g`;
     for (const format of ["json", "text"]) {
       const seen = [];
       let count = 0;
@@ -55,11 +63,15 @@ test("pages join up, within the row limit and the byte budget, in both formats",
         const text = await tools.text("query", { sql, offset, format });
         assert.ok(Buffer.byteLength(text) <= 48000);
         assert.doesNotMatch(text, /ORDER BY/);
-        const rows = format === "json" ? JSON.parse(text).tables.rows.rows : [...text.matchAll(/^(\d+)\|/gm)].map((m) => [+m[1]]);
+        const rows =
+          format === "json" ? JSON.parse(text).tables.rows.rows : [...text.matchAll(/^(\d+)\|/gm)].map((m) => [+m[1]]);
         seen.push(...rows.map(([g]) => g));
         offset = /next_offset"?: ?(\d+)/.exec(text)?.[1];
       }
-      assert.deepEqual(seen, Array.from({ length: 1200 }, (_, i) => i + 1));
+      assert.deepEqual(
+        seen,
+        Array.from({ length: 1200 }, (_, i) => i + 1),
+      );
       assert.equal(count, pages);
     }
   }
@@ -79,7 +91,8 @@ test("a billion rows give one page", async () => {
 });
 
 test("a huge value is cut, shows its length and leaves its neighbours exact", async () => {
-  const sql = "SELECT repeat('é', 3000000), 1::int8 << 62, true, NULL::text, '{\"a\": 1}'::json, 'b'::char(2), ROW(NULL)";
+  const sql =
+    "SELECT repeat('é', 3000000), 1::int8 << 62, true, NULL::text, '{\"a\": 1}'::json, 'b'::char(2), ROW(NULL)";
   const text = await tools.text("query", { sql, format: "json" });
   assert.ok(Buffer.byteLength(text) <= 48000);
   assert.match(text, /"é+…\[cut: 3000000 characters in all\]",4611686018427387904,true,null,\{"a": 1\},"b ","\(\)"\]/);
@@ -88,12 +101,18 @@ test("a huge value is cut, shows its length and leaves its neighbours exact", as
 test("a large row in the middle of a page loses nothing around it", async () => {
   const sql = "SELECT g, repeat('x', CASE g WHEN 3 THEN 200000 ELSE 1 END) FROM generate_series(1, 5) g ORDER BY g";
   const seen = [];
-  for (let offset = 0; offset !== undefined; ) {
+  for (let offset = 0; offset !== undefined;) {
     const report = await tools.json("query", { sql, offset });
     seen.push(...report.tables.rows.rows.map(([g, x]) => [g, x.slice(-25)]));
     offset = report.next_offset;
   }
-  assert.deepEqual(seen, [[1, "x"], [2, "x"], [3, "200000 characters in all]"], [4, "x"], [5, "x"]]);
+  assert.deepEqual(seen, [
+    [1, "x"],
+    [2, "x"],
+    [3, "200000 characters in all]"],
+    [4, "x"],
+    [5, "x"],
+  ]);
 });
 
 test("a repeated read sees every change", async () => {
@@ -116,8 +135,23 @@ test("a repeated read sees every change", async () => {
   await steady.close();
 });
 
+test("a reader is told when row security may hide rows", async () => {
+  database.psql("CREATE ROLE reader LOGIN; GRANT SELECT ON tenant_rows TO reader");
+  const reader = await connect(database.url("reader"));
+  const sql = "SELECT count(*) FROM tenant_rows";
+  assert.equal(
+    await reader.text("query", { sql }),
+    "note: Row security may hide rows of tenant_rows from this role.\ncount\n0",
+  );
+  assert.equal(await tools.text("query", { sql }), "count\n10");
+  await reader.close();
+});
+
 test("an error gives the cause, the SQLSTATE and the place in the caller's text", async () => {
-  assert.match(await tools.error("query", { sql: "SELECT 1 +* FROM" }), /syntax error.*SQLSTATE 42601, at character 13/);
+  assert.match(
+    await tools.error("query", { sql: "SELECT 1 +* FROM" }),
+    /syntax error.*SQLSTATE 42601, at character 13/,
+  );
   assert.match(await tools.error("query", { sql: "SELECT 1 / 0" }), /division by zero \(SQLSTATE 22012\)/);
 });
 

@@ -211,7 +211,7 @@ static void follow_source(Lineage *lineage, Scan *scan, const char *name, bool i
 {
     if (scan->carries_secrets || !source_named_has_secrets(lineage, name, if_unknown))
         return;
-    const SourceList *sources = lineage->input->sources;
+    const NamedSourceList *sources = lineage->input->sources;
     TextList safe = {0};
     for (size_t i = 0; i < 4; i++)
         *LIST_ADD(lineage, &safe) = (const char *[]){"ctid", "xmin", "xmax", "tableoid"}[i];

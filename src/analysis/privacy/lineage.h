@@ -9,7 +9,7 @@
 typedef struct {
     const json_t *plan; /* the top node of EXPLAIN (VERBOSE, FORMAT JSON), with every column qualified */
     const Tokens *statement;
-    const SourceList *sources;
+    const NamedSourceList *sources;
     const TextList *globs; /* as for secret_column() */
 } LineageInput;
 

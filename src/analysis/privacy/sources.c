@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 
-bool source_has_secrets(const Source *source)
+bool source_has_secrets(const NamedSource *source)
 {
     for (size_t i = 0; i < source->columns.count; i++)
         if (source->is_secret[i])
@@ -10,7 +10,7 @@ bool source_has_secrets(const Source *source)
     return false;
 }
 
-bool sources_have_secrets(const SourceList *sources)
+bool sources_have_secrets(const NamedSourceList *sources)
 {
     FOR_EACH (source, sources)
         if (source_has_secrets(source))
@@ -18,7 +18,7 @@ bool sources_have_secrets(const SourceList *sources)
     return false;
 }
 
-bool sources_have_column(const SourceList *sources, const char *source_name, const char *column, bool is_secret)
+bool sources_have_column(const NamedSourceList *sources, const char *source_name, const char *column, bool is_secret)
 {
     FOR_EACH (source, sources) {
         if (source_name && !text_equal(source->name, source_name))

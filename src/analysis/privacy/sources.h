@@ -11,11 +11,12 @@ typedef struct {
     const char *name;
     TextList columns; /* by attribute number, from 1; a dropped one is NULL */
     bool *is_secret;  /* for each column */
-} Source;
+    bool hides_rows;  /* row security applies to this role */
+} NamedSource;
 
-typedef LIST(Source) SourceList;
+typedef LIST(NamedSource) NamedSourceList;
 
-bool source_has_secrets(const Source *source);
-bool sources_have_secrets(const SourceList *sources);
+bool source_has_secrets(const NamedSource *source);
+bool sources_have_secrets(const NamedSourceList *sources);
 /* Whether one of the sources of that name, or of any name if `source_name` is NULL, has such a column. */
-bool sources_have_column(const SourceList *sources, const char *source_name, const char *column, bool is_secret);
+bool sources_have_column(const NamedSourceList *sources, const char *source_name, const char *column, bool is_secret);

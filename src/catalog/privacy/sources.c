@@ -22,14 +22,15 @@ static SourceKind kind_of(char code)
     return code == 'F' ? SOURCE_FUNCTION : code == 'v' ? SOURCE_VIEW : code == 'm' ? SOURCE_MATVIEW : SOURCE_TABLE;
 }
 
-SourceList sources_read(const TALLOC_CTX *ctx, const Step *step, const TextList *globs)
+NamedSourceList sources_read(const TALLOC_CTX *ctx, const Step *step, const TextList *globs)
 {
-    SourceList sources = {0};
+    NamedSourceList sources = {0};
     for (size_t i = 0; i < step->rows.count; i++) {
         Row row = rows_at(step->rows, i);
-        Source *source = LIST_ADD(ctx, &sources);
-        *source = (Source){row_oid(row, "oid"), kind_of(row_text(row, "kind")[0]), row_text(row, "name"),
-                           row_array(ctx, row, "columns")};
+        NamedSource *source = LIST_ADD(ctx, &sources);
+        *source = (NamedSource){row_oid(row, "oid"), kind_of(row_text(row, "kind")[0]), row_text(row, "name"),
+                                row_array(ctx, row, "columns")};
+        source->hides_rows = row_bool(row, "hides_rows");
         source->is_secret = NEW_ARRAY(ctx, bool, source->columns.count);
         for (size_t column = 0; column < source->columns.count; column++)
             source->is_secret[column] =

@@ -7,5 +7,5 @@
 /* Goes by the names in the text, in any schema, so that it can share the statement's own round trip. */
 const Step *sources_request(Batch *batch, const GuardedSql *sql);
 /* Columns are marked secret by their names. */
-SourceList sources_read(const TALLOC_CTX *ctx, const Step *step, const TextList *globs);
+NamedSourceList sources_read(const TALLOC_CTX *ctx, const Step *step, const TextList *globs);
 Error *sources_view_text(const TALLOC_CTX *ctx, const Db *db, uint32_t view, const char **definition);

@@ -1,5 +1,6 @@
 /* query: the rows of one read. */
 
+#include "sql/names.h"
 #include "tools/call.h"
 #include "tools/read_rows.h"
 
@@ -22,7 +23,8 @@ static Error *run(Call *call, Report *report)
                           .offset = call->print.offset,
                           .limit = call->settings->row_limit,
                           .max_bytes = call->print.max_bytes,
-                          .wants_types = call->print.format == FORMAT_JSON};
+                          .wants_types = call->print.format == FORMAT_JSON,
+                          .filtered = &(TextList){0}};
     if (arg_is_set(call, "limit"))
         request.limit = MIN(request.limit, arg_count(call, "limit"));
     TRY(guard_check(call, arg_text(call, "sql"), &request.sql));
@@ -32,6 +34,8 @@ static Error *run(Call *call, Report *report)
 
     Table *table = report_table(report, "rows", "");
     TRY(read_rows(call->db, &request, table));
+    if (request.filtered->count > 0)
+        report_note(report, "Row security may hide rows of %s from this role.", sql_name_list(call, request.filtered));
     if ((table->has_more || request.offset > 0) && guarded_kind(request.sql) == READ_ROWS && !has_order(request.sql))
         report_note(report, "Without ORDER BY, pages may repeat or miss rows.");
     return NULL;

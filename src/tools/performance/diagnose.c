@@ -133,5 +133,6 @@ const Tool tool_diagnose = {
     .description = "Start here for a slow or sick database: checks locks, statements, indexes, vacuum and the server; "
                    "ranks findings, with fixes.",
     .args = (const Arg[]){{"focus", ARG_TEXT, "An area, finding code or table"}, {0}},
+    .has_picture = true,
     .run = run,
 };

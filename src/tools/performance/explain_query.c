@@ -214,5 +214,6 @@ const Tool tool_explain_query = {
                           {"raw", ARG_BOOL, "Add the whole plan"},
                           {0}},
     .database_use = USES_ANY_DATABASE,
+    .has_picture = true,
     .run = run,
 };
