@@ -6,6 +6,8 @@ import { Server, hasExtension, major } from "../tests/e2e/support/postgres.js";
 import { runWorkload, shop, shopSettings } from "../tests/e2e/support/shop.js";
 
 const MB = 1024 * 1024;
+const RUNS = 3;
+const VISITS = 10;
 const STAR_BUDGET_MB = 40;
 const CUT_DOWN = { queries: 6, budgetsMb: [4, 8, 16] };
 // What a person might try for the cut-down queries. The advised indexes are added, so the best set is no worse.
@@ -56,9 +58,10 @@ function applied(database, advice, name) {
   return copy;
 }
 
-function summary(mode, advice, before, after) {
+function summary(mode, advice, [before, after]) {
   const ratios = advice.indexes.map((index) => index.size_bytes / index.builtBytes);
-  const slowdown = Math.max(...Object.keys(before).map((key) => after[key].fastestMs / before[key].fastestMs));
+  const slowdown = (query) => after[query].fastestMs / before[query].fastestMs;
+  const [worst] = Object.keys(before).sort((a, b) => slowdown(b) - slowdown(a));
   const [beforeMs, afterMs] = [before, after].map((times) => sum(Object.values(times).map((time) => time.totalMs)));
   return {
     costs: mode,
@@ -70,7 +73,7 @@ function summary(mode, advice, before, after) {
     "gain predicted": `${advice.gainPct}%`,
     "gain in time": percent(beforeMs, afterMs),
     "times faster": (beforeMs / afterMs).toFixed(1),
-    "worst statement, after/before": slowdown.toFixed(2),
+    "worst statement, after/before": `${slowdown(worst).toFixed(2)} of ${before[worst].fastestMs.toPrecision(2)} ms`,
   };
 }
 
@@ -84,54 +87,53 @@ async function inBothModes(database, measure) {
   return rows;
 }
 
-/** Keeps the least of several runs, since other work on the machine only ever adds time. */
-function keepLeast(times, query, totalMs, fastestMs) {
-  const known = times[query] ?? { totalMs, fastestMs };
-  times[query] = { totalMs: Math.min(known.totalMs, totalMs), fastestMs: Math.min(known.fastestMs, fastestMs) };
+/** Times the two in turn and keeps the least of each, since other work on the machine only ever adds time. */
+async function timeBoth(databases, timeOnce) {
+  const both = [{}, {}];
+  for (let run = 0; run < RUNS; run++)
+    for (const [i, database] of databases.entries())
+      for (const [query, [totalMs, fastestMs]] of Object.entries(await timeOnce(database))) {
+        const known = both[i][query] ?? { totalMs, fastestMs };
+        both[i][query] = { totalMs: Math.min(known.totalMs, totalMs), fastestMs: Math.min(known.fastestMs, fastestMs) };
+      }
+  return both;
 }
 
-function shopTimes(database, runs) {
+/** The function's own statement is left out, as its caller's time includes it. */
+function timeShop(database) {
   const time = major >= 13 ? "exec_time" : "time";
-  const times = {};
-  for (let run = 0; run < runs; run++) {
-    runWorkload(database, { visits: 10 });
-    const rows = database.psql(`SELECT json_object_agg(query, ARRAY[total_${time}, min_${time}])
-      FROM pg_stat_statements WHERE calls >= 10 AND query NOT LIKE '%avg(rating)%'`);
-    for (const [query, ms] of Object.entries(JSON.parse(rows))) keepLeast(times, query, ...ms);
-  }
-  return times;
+  runWorkload(database, { visits: VISITS });
+  const times = database.psql(`SELECT json_object_agg(query, ARRAY[total_${time}, min_${time}])
+    FROM pg_stat_statements WHERE calls >= ${VISITS} AND query NOT LIKE '%avg(rating)%'`);
+  return JSON.parse(times);
 }
 
 async function shopLoop(server, scale) {
   const database = shop(server, { scale });
-  const before = shopTimes(database, 3);
   const rows = await inBothModes(database, async (mode) => {
-    runWorkload(database, { visits: 10 });
+    runWorkload(database, { visits: VISITS });
     const advice = await advise(database.url("sounder"), {});
-    return summary(mode, advice, before, shopTimes(applied(database, advice, `shop_${mode}`), 3));
+    return summary(mode, advice, await timeBoth([database, applied(database, advice, `shop_${mode}`)], timeShop));
   });
   printTable(`The demo shop at scale ${scale}, from pg_stat_statements`, rows);
 }
 
-async function starTimes(database) {
+async function timeStar(database) {
   const session = await database.session();
   const times = {};
-  for (let run = 0; run < 3; run++)
-    for (const query of starQueries) {
-      const start = performance.now();
-      await session.query(query);
-      const ms = performance.now() - start;
-      keepLeast(times, query, ms, ms);
-    }
+  for (const query of starQueries) {
+    const start = performance.now();
+    await session.query(query);
+    times[query] = Array(2).fill(performance.now() - start);
+  }
   await session.end();
   return times;
 }
 
 async function starLoop(database) {
-  const before = await starTimes(database);
   const rows = await inBothModes(database, async (mode) => {
     const advice = await advise(database.url(), { queries: starQueries, budget_mb: STAR_BUDGET_MB });
-    return summary(mode, advice, before, await starTimes(applied(database, advice, `star_${mode}`)));
+    return summary(mode, advice, await timeBoth([database, applied(database, advice, `star_${mode}`)], timeStar));
   });
   printTable(`The star schema: ${starQueries.length} queries, ${STAR_BUDGET_MB} MB`, rows);
 }
@@ -183,9 +185,13 @@ async function exhaustive(database) {
       indexes.push(await build(session, definition, indexes.length));
 
     const cost = costing(session, indexes, queries);
-    const [none, ours] = [await cost([]), await cost(indexes.filter((index) => advised.includes(index.definition)))];
+    const chosen = indexes.filter((index) => advised.includes(index.definition));
+    const [none, ours] = [await cost([]), await cost(chosen)];
     let [best, sets] = [none, 0];
-    for (const subset of subsetsWithin(indexes, budget * MB)) [best, sets] = [Math.min(best, await cost(subset)), sets + 1];
+    for (const subset of subsetsWithin(indexes, budget * MB)) {
+      best = Math.min(best, await cost(subset));
+      sets++;
+    }
     await session.end();
     rows.push({
       "budget MB": budget,
@@ -193,6 +199,7 @@ async function exhaustive(database) {
       "cost before": Math.round(none),
       "best set": Math.round(best),
       advice: Math.round(ours),
+      "its MB built": (sum(chosen.map((index) => index.bytes)) / MB).toFixed(1),
       "share of the best gain": `${((100 * (none - ours)) / (none - best)).toFixed(2)}%`,
     });
   }

@@ -6,6 +6,10 @@
 /* A plan that needs more new indexes than this is reached through its parts. */
 enum { MAX_PLAN_INDEXES = 14 };
 
+/* Greedy alone can spend the budget on crumbs and miss the large gain, so swapping may run this far past the deadline.
+ */
+enum { GRACE_MS = 300 };
+
 /* Keeps rounding noise from passing for progress. */
 static const double IMPROVEMENT = 1 - 1e-9;
 
@@ -280,6 +284,11 @@ static void fill(Model *model, Choice *choice, IndexSet barred)
     }
 }
 
+static bool has_time(const Model *model)
+{
+    return clock_ms() < model->problem->deadline->at_ms + GRACE_MS;
+}
+
 static bool keep_if_better(const Model *model, Choice *best, const Choice *trial)
 {
     bool is_better = total(model, trial) < IMPROVEMENT * total(model, best);
@@ -295,7 +304,8 @@ static bool try_insertions(Model *model, Choice *best, Choice *trial)
     FOR_EACH (move, &model->moves) {
         double size;
         Bundle missing = missing_part(model, best, move, &size);
-        if (!missing.count || !fits(model, size, missing.count) || effect_of(model, best, &missing).gain <= 0)
+        if (!missing.count || !fits(model, size, missing.count) || effect_of(model, best, &missing).gain <= 0 ||
+            !has_time(model))
             continue;
         choice_copy(model, trial, best);
         for (size_t i = 0; i < missing.count; i++)
@@ -313,7 +323,7 @@ static bool try_removals(Model *model, Choice *best, Choice *trial)
 {
     bool improved = false;
     FOR_EACH_MEMBER (first, &best->set)
-        for (size_t second = first; second < MAX_CANDIDATES && set_has(&best->set, first);
+        for (size_t second = first; second < MAX_CANDIDATES && set_has(&best->set, first) && has_time(model);
              second = set_next(&best->set, second + 1)) {
             IndexSet barred = set_of(first);
             set_add(&barred, second);
@@ -333,9 +343,8 @@ static Choice improved_from(Model *model, const IndexSet *start)
         toggle(model, &best, id);
     make_room(model, &best, &(IndexSet){0});
     fill(model, &best, (IndexSet){0});
-    /* One pass is made however late it is: greedy alone can spend the budget on crumbs and miss the large gain. */
     bool improved = try_insertions(model, &best, &trial);
-    while (deadline_remaining_ms(model->problem->deadline) > 0 && (try_removals(model, &best, &trial) || improved))
+    while (has_time(model) && (try_removals(model, &best, &trial) || improved))
         improved = try_insertions(model, &best, &trial);
     return best;
 }
@@ -344,7 +353,7 @@ IndexSet index_choose(const SearchProblem *problem, const IndexSet *start)
 {
     Model *model = model_new(problem);
     Choice best = improved_from(model, start);
-    if (set_count(start) > 0 && deadline_remaining_ms(problem->deadline) > 0) {
+    if (set_count(start) > 0 && has_time(model)) {
         Choice fresh = improved_from(model, &(IndexSet){0});
         keep_if_better(model, &best, &fresh);
     }
