@@ -73,7 +73,8 @@ function summary(mode, advice, [before, after]) {
     "gain predicted": `${advice.gainPct}%`,
     "gain in time": percent(beforeMs, afterMs),
     "times faster": (beforeMs / afterMs).toFixed(1),
-    "worst statement, after/before": `${slowdown(worst).toFixed(2)} of ${before[worst].fastestMs.toPrecision(2)} ms`,
+    "worst statement, after/before": `${slowdown(worst).toFixed(2)} of ${Number(before[worst].fastestMs.toPrecision(2))} ms`,
+    ...(before[worst].pages && { "its pages, after/before": (after[worst].pages / before[worst].pages).toFixed(2) }),
   };
 }
 
@@ -92,9 +93,13 @@ async function timeBoth(databases, timeOnce) {
   const both = [{}, {}];
   for (let run = 0; run < RUNS; run++)
     for (const [i, database] of databases.entries())
-      for (const [query, [totalMs, fastestMs]] of Object.entries(await timeOnce(database))) {
+      for (const [query, [totalMs, fastestMs, pages]] of Object.entries(await timeOnce(database))) {
         const known = both[i][query] ?? { totalMs, fastestMs };
-        both[i][query] = { totalMs: Math.min(known.totalMs, totalMs), fastestMs: Math.min(known.fastestMs, fastestMs) };
+        both[i][query] = {
+          totalMs: Math.min(known.totalMs, totalMs),
+          fastestMs: Math.min(known.fastestMs, fastestMs),
+          pages,
+        };
       }
   return both;
 }
@@ -103,7 +108,8 @@ async function timeBoth(databases, timeOnce) {
 function timeShop(database) {
   const time = major >= 13 ? "exec_time" : "time";
   runWorkload(database, { visits: VISITS });
-  const times = database.psql(`SELECT json_object_agg(query, ARRAY[total_${time}, min_${time}])
+  const times = database.psql(`SELECT json_object_agg(query,
+      ARRAY[total_${time}, min_${time}, shared_blks_hit + shared_blks_read])
     FROM pg_stat_statements WHERE calls >= ${VISITS} AND query NOT LIKE '%avg(rating)%'`);
   return JSON.parse(times);
 }

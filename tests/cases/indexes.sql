@@ -33,6 +33,10 @@ CREATE TABLE "Old Data"."注文の明細と、とても長い名前の""表""で
 SELECT n AS "Ref; No", n % 7 AS "order", md5(n::text) AS note FROM generate_series(1, 10000) n;
 CREATE TABLE "Old Data"."注文の明細と、とても長い名前の""表""です_Ref_idx" ();
 
+-- Stored in the order of `at`, and spread over 11 MB.
+CREATE TABLE ticks WITH (fillfactor = 10) AS
+SELECT timestamp '2024-01-01' + n * interval '1 min' AS at, n AS value FROM generate_series(1, 26000) n;
+
 CREATE TABLE tiny AS SELECT n AS id FROM generate_series(1, 50) n;
 CREATE TABLE audit AS SELECT n AS actor, md5(n::text) AS what FROM generate_series(1, 5000) n;
 CREATE MATERIALIZED VIEW owner_totals AS SELECT id, owner, price FROM jobs;

@@ -110,6 +110,13 @@ for (const hasHypopg of [true, false])
       assert.deepEqual(indexes.map(definition).sort(), ["jobs (owner)", "jobs (team)"]);
     });
 
+    test("falls back on BRIN where a B-tree does not fit", async () => {
+      const sql = "SELECT sum(value) FROM ticks WHERE at BETWEEN '2024-01-05' AND '2024-01-05 01:00'";
+      const { indexes, statements } = await advise({ sql, budget_mb: 0.1 });
+      assert.match(definition(indexes[0]), /^ticks USING brin \(at\)/);
+      assert.ok((await tryOut(indexes, sql)).cost < statements[0].cost_before, "the planner uses it");
+    });
+
     test("shares one index, and names the one that it makes redundant", async () => {
       await session.query("CREATE INDEX jobs_by_kind ON jobs (kind)");
       const queries = ["SELECT * FROM jobs WHERE kind = 'k1' AND day < '2024-02-01'", "SELECT * FROM jobs WHERE kind = 'k2' AND day > '2026-09-01'"];
