@@ -41,11 +41,15 @@ const char *index_description(const TALLOC_CTX *ctx, const Index *index)
 const char *indexes_uncounted_note(const TALLOC_CTX *ctx, const IndexFacts *facts)
 {
     if (facts->silent_replicas > 0)
-        return text_format(ctx, "%zu of the configured replicas did not answer and may use an index that looks unused, "
-                                "so no DROP is offered for those.", facts->silent_replicas);
+        return text_format(ctx,
+                           "%zu of the configured replicas did not answer and may use an index that looks unused, "
+                           "so no DROP is offered for those.",
+                           facts->silent_replicas);
     if (facts->counters.standbys > facts->replicas)
-        return text_format(ctx, "Scans on standbys that are not configured (%zu) are not counted. Add them to replicas "
-                                "before dropping an unused index.", facts->counters.standbys - facts->replicas);
+        return text_format(ctx,
+                           "Scans on standbys that are not configured (%zu) are not counted. Add them to replicas "
+                           "before dropping an unused index.",
+                           facts->counters.standbys - facts->replicas);
     return NULL;
 }
 

@@ -88,7 +88,8 @@ void check_constraints(const Schema *schema, const TableFacts *tables, Report *r
                 continue;
             const char *name = sql_name(report, constraint->name);
             report_finding(report, SEVERITY_LOW, "INVALID_CONSTRAINT", table->name.qualified,
-                           "%s is NOT VALID: older rows may break it. Validating blocks neither reads nor writes.", name)
+                           "%s is NOT VALID: older rows may break it. Validating blocks neither reads nor writes.",
+                           name)
                 ->fix = text_format(report, "ALTER TABLE %s VALIDATE CONSTRAINT %s;", table->name.qualified, name);
         }
     }

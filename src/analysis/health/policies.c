@@ -34,7 +34,8 @@ static const char *repeated_call(const TALLOC_CTX *ctx, const Policy *policy)
     size_t queries = 0;
     for (const char *at = policy->condition; at && *at; at += *at == '\\' && at[1] ? 2 : 1) {
         if (*at == '{') {
-            OpenNode node = {listed_function(policy, at), text_starts_with(at, "{QUERY "), text_starts_with(at, "{VAR ")};
+            OpenNode node = {listed_function(policy, at), text_starts_with(at, "{QUERY "),
+                             text_starts_with(at, "{VAR ")};
             queries += node.is_query;
             *LIST_ADD(ctx, &open) = node;
         } else if (*at == '}' && open.count > 0) {
@@ -76,6 +77,6 @@ void check_policies(const PolicyFacts *facts, Report *report)
                        "It runs as %s with the caller's search_path, so a caller can slip in objects of their own. "
                        "Add to the fix any other schema that it needs.",
                        definer->owner)
-            ->fix = text_format(report, "ALTER ROUTINE %s SET search_path = %s, pg_temp;", definer->signature,
-                                definer->schema);
+            ->fix =
+            text_format(report, "ALTER ROUTINE %s SET search_path = %s, pg_temp;", definer->signature, definer->schema);
 }

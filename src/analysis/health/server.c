@@ -63,7 +63,7 @@ static void check_slot(const IdleSlot *slot, Report *report)
     Finding *finding = report_finding(
         report, is_severe ? SEVERITY_HIGH : SEVERITY_MEDIUM, "INACTIVE_SLOT", slot->name,
         "Nothing reads this replication slot. %s Drop it only if its consumer is gone for good.",
-        slot->is_lost              ? "The WAL that it needs is lost."
+        slot->is_lost               ? "The WAL that it needs is lost."
         : slot->retained_bytes >= 0 ? text_format(report, "It keeps %s of WAL, which grows until the disk is full.",
                                                   text_size(report, slot->retained_bytes))
                                     : "It keeps no WAL yet.");
@@ -99,11 +99,12 @@ static void check_checkpoints(const ServerFacts *facts, Report *report)
     double requested = facts->requested_checkpoints;
     if (!(requested >= LEAST_FORCED_CHECKPOINTS && requested > facts->timed_checkpoints))
         return;
-    report_finding(report, SEVERITY_LOW, "FORCED_CHECKPOINTS", "max_wal_size",
-                   "%s of %s checkpoints came early, usually because WAL outgrew max_wal_size (%s); each brings a burst "
-                   "of writes. Check the free disk before doubling it.",
-                   text_count(report, requested), text_count(report, requested + facts->timed_checkpoints),
-                   text_size(report, facts->max_wal_bytes))
+    report_finding(
+        report, SEVERITY_LOW, "FORCED_CHECKPOINTS", "max_wal_size",
+        "%s of %s checkpoints came early, usually because WAL outgrew max_wal_size (%s); each brings a burst "
+        "of writes. Check the free disk before doubling it.",
+        text_count(report, requested), text_count(report, requested + facts->timed_checkpoints),
+        text_size(report, facts->max_wal_bytes))
         ->fix = text_format(report, "ALTER SYSTEM SET max_wal_size = '%.0fMB'; SELECT pg_reload_conf();",
                             2 * facts->max_wal_bytes / MEGABYTE);
 }

@@ -49,13 +49,14 @@ static void report_risk(const ServerFacts *facts, const Setting *setting, const 
     if (text_is_one_of(setting->source, (const char *const[]){"user", "database user", "client", "session", NULL}))
         return;
     bool is_in_file = text_equal(setting->source, "configuration file");
-    Finding *finding = report_finding(report, risk->severity, "RISKY_SETTING", risk->name, "%s = %s%s: %s.", risk->name,
-                                      risk->risky, is_in_file ? "" : text_format(report, " (%s)", setting->source),
-                                      risk->consequence);
+    Finding *finding =
+        report_finding(report, risk->severity, "RISKY_SETTING", risk->name, "%s = %s%s: %s.", risk->name, risk->risky,
+                       is_in_file ? "" : text_format(report, " (%s)", setting->source), risk->consequence);
     /* Ahead of the same cause as a table rule reports it, and of mere wasted space. */
     finding->weight = 1;
     if (is_in_file)
-        finding->fix = text_format(report, "ALTER SYSTEM SET %s = %s; SELECT pg_reload_conf();", risk->name, risk->safe);
+        finding->fix =
+            text_format(report, "ALTER SYSTEM SET %s = %s; SELECT pg_reload_conf();", risk->name, risk->safe);
     else if (text_equal(setting->source, "database"))
         finding->fix = text_format(report, "ALTER DATABASE %s RESET %s;", facts->database, risk->name);
 }

@@ -9,7 +9,7 @@ typedef struct {
     bool is_of_extension;
     bool has_autovacuum; /* as far as its own options go */
     bool has_statistics;
-    bool is_hidden; /* the role may not see its statistics */
+    bool is_hidden;      /* the role may not see its statistics */
     double counted_rows; /* n_live_tup */
     double dead_rows;
     double inserted_rows;

@@ -25,7 +25,7 @@ static TableStats read_table(const Schema *schema, Row row)
                         .is_of_extension = row_bool(row, "is_of_extension"),
                         .has_autovacuum = row_bool(row, "has_autovacuum"),
                         .is_hidden = row_bool(row, "is_hidden"),
-.has_statistics = row_bool(row, "has_statistics"),
+                        .has_statistics = row_bool(row, "has_statistics"),
                         .counted_rows = row_real(row, "counted_rows"),
                         .dead_rows = row_real(row, "dead_rows"),
                         .inserted_rows = row_real(row, "inserted_rows"),
@@ -83,7 +83,8 @@ Error *catalog_index_definitions(const TALLOC_CTX *ctx, const Db *db, const OidL
     if (tables->count == 0)
         return NULL;
     Schema defined;
-    TRY(catalog_schema(ctx, db, &(SchemaRequest){.parts = SCHEMA_INDEXES | SCHEMA_DEFINITIONS, .oids = *tables}, &defined));
+    TRY(catalog_schema(ctx, db, &(SchemaRequest){.parts = SCHEMA_INDEXES | SCHEMA_DEFINITIONS, .oids = *tables},
+                       &defined));
     FOR_EACH (entry, &defined.relations) {
         const Relation *table = schema_relation(schema, (*entry)->name.oid);
         FOR_EACH (source, &(*entry)->indexes) {
@@ -115,16 +116,21 @@ Error *catalog_index_facts(const TALLOC_CTX *ctx, const Db *db, IndexFacts *fact
     const Step *fills = batch_add(batch, &statement_index_fills, PARAMS(text_format(batch, "%d", LEAST_BLOAT_BYTES)));
     const Step *building = batch_add(batch, &statement_tables_being_indexed, NO_PARAMS);
     SchemaRequest request = {.parts = SCHEMA_INDEXES | SCHEMA_CONSTRAINTS | SCHEMA_SIZES,
-                             .ignores_privileges = true, .max_measured = MAX_MEASURED_TABLES};
+                             .ignores_privileges = true,
+                             .max_measured = MAX_MEASURED_TABLES};
     const SchemaSteps *schema = catalog_schema_add(batch, db, &request);
     TRY(batch_run(batch));
 
     *facts = (IndexFacts){.schema = catalog_schema_read(schema), .counters = read_counters(rows_at(counters->rows, 0))};
     for (size_t i = 0; i < fills->rows.count; i++) {
         Row row = rows_at(fills->rows, i);
-        *LIST_ADD(ctx, &facts->fills) =
-            (IndexFill){row_oid(row, "indrelid"),        row_oid(row, "indexrelid"), row_real(row, "recorded_rows"),
-                        row_real(row, "recorded_bytes"), row_real(row, "key_width"), row_real(row, "fillfactor"), !row_text(row, "key_width") && !row_bool(row, "is_readable")};
+        *LIST_ADD(ctx, &facts->fills) = (IndexFill){row_oid(row, "indrelid"),
+                                                    row_oid(row, "indexrelid"),
+                                                    row_real(row, "recorded_rows"),
+                                                    row_real(row, "recorded_bytes"),
+                                                    row_real(row, "key_width"),
+                                                    row_real(row, "fillfactor"),
+                                                    !row_text(row, "key_width") && !row_bool(row, "is_readable")};
     }
     for (size_t i = 0; i < building->rows.count; i++)
         *LIST_ADD(ctx, &facts->being_indexed) = row_oid(rows_at(building->rows, i), "relation");

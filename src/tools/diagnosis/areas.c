@@ -12,7 +12,8 @@
 #include "tools/diagnosis/diagnosis.h"
 #include "tools/diagnosis/index_usage.h"
 
-#define WIDTHS_ARE_HIDDEN "The estimate needs pg_stats, which leaves out tables that this role may not read. GRANT SELECT on them."
+#define WIDTHS_ARE_HIDDEN                                                                                              \
+    "The estimate needs pg_stats, which leaves out tables that this role may not read. GRANT SELECT on them."
 
 const char *diagnosis_reason(const Diagnosis *diagnosis, const Error *error)
 {
@@ -117,7 +118,8 @@ static Error *diagnose_sequences(Diagnosis *diagnosis)
     if (facts.unreadable > 0)
         return error_hint(error_new(call, ERROR_FAILED, "This role may not read %zu sequences.", facts.unreadable),
                           "GRANT SELECT ON ALL SEQUENCES IN SCHEMA %s to it.", facts.unreadable_schema);
-    return facts.locked > 0 ? error_new(call, ERROR_FAILED, "Locked sequences (%zu) were not read.", facts.locked) : NULL;
+    return facts.locked > 0 ? error_new(call, ERROR_FAILED, "Locked sequences (%zu) were not read.", facts.locked)
+                            : NULL;
 }
 
 static Error *diagnose_functions(Diagnosis *diagnosis)
