@@ -3,10 +3,10 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "telemetry/trace.h"
-#include "tools/audited_arguments.h"
 #include "tools/call.h"
-#include "tools/failure_hints.h"
 #include "tools/replica.h"
+#include "tools/runner/audited_arguments.h"
+#include "tools/runner/failure_hints.h"
 
 Runner *runner_new(const TALLOC_CTX *ctx, const Config *config, ToolList tools)
 {

@@ -8,8 +8,8 @@
 #include "telemetry/metrics.h"
 #include "tools/arguments.h"
 #include "tools/caller.h"
-#include "tools/rate_limit.h"
 #include "tools/registry.h"
+#include "tools/runner/rate_limit.h"
 
 /* Calls that may be running or waiting for a connection; one more is refused at once. */
 enum { RUNNER_MAX_CALLS = 512 + 64 };

@@ -1,4 +1,4 @@
-/* The findings of one plan. catalog/plan_tables.h supplies what a plan does not say of its tables. */
+/* The findings of one plan. catalog/plans/plan_tables.h supplies what a plan does not say of its tables. */
 #pragma once
 
 #include "analysis/plan/plan.h"

@@ -6,7 +6,7 @@
 #include "analysis/index/search.h"
 #include "catalog/hypopg.h"
 #include "tools/advisor.h"
-#include "tools/planning.h"
+#include "tools/plans/planning.h"
 
 /* A statement of the request, or of a function that one calls. */
 typedef struct {

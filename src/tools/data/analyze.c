@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 #include "catalog/schema.h"
-#include "tools/profiling.h"
+#include "tools/rows/profiling.h"
 
 static bool is_sample(const Subject *subject)
 {

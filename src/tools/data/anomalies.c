@@ -3,11 +3,11 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "analysis/relationships.h"
+#include "analysis/structure/relationships.h"
 #include "base/text.h"
 #include "catalog/profile/counts.h"
 #include "catalog/schema.h"
-#include "tools/profiling.h"
+#include "tools/rows/profiling.h"
 
 /* The rest of the time is for counting what the profiles suspect. */
 static const double PROFILE_TIME_SHARE = 0.6;

@@ -3,7 +3,7 @@
 #include "tools/data/compare.h"
 
 #include "tools/data/structure.h"
-#include "tools/failure_hints.h"
+#include "tools/runner/failure_hints.h"
 
 Error *compare_run(Call *call, const DatabaseJobList *jobs, DatabaseWork *work, const void *input,
                    DatabaseJobList *answered)

@@ -1,7 +1,7 @@
 /* The two halves of compare. Each runs the jobs and fills the report. */
 #pragma once
 
-#include "analysis/differences.h"
+#include "analysis/structure/differences.h"
 #include "tools/fan_out.h"
 
 Error *compare_results(Call *call, const DatabaseJobList *jobs);

@@ -3,9 +3,9 @@
 #include "base/text.h"
 #include "sql/secrets.h"
 #include "tools/data/compare.h"
-#include "tools/read_rows.h"
-#include "tools/redaction.h"
 #include "tools/replica.h"
+#include "tools/rows/read_rows.h"
+#include "tools/rows/redaction.h"
 
 /* Differences are listed for results up to this size; of larger ones the servers say only whether they are equal. */
 enum { MAX_COMPARED_ROWS = 10000, MAX_COMPARED_BYTES = 1 << 20 };

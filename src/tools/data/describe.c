@@ -1,6 +1,6 @@
 /* describe: all that it takes to write a correct query on one relation. */
 
-#include "analysis/relationships.h"
+#include "analysis/structure/relationships.h"
 #include "base/text.h"
 #include "catalog/description.h"
 #include "sql/names.h"

@@ -1,7 +1,7 @@
 /* erd: how the tables relate, all of them, around one, or between two. */
 
-#include "analysis/mermaid.h"
-#include "analysis/relationship_graph.h"
+#include "analysis/structure/mermaid.h"
+#include "analysis/structure/relationship_graph.h"
 #include "base/text.h"
 #include "catalog/schema.h"
 #include "sql/names.h"

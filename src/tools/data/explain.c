@@ -2,7 +2,7 @@
 
 #include "analysis/plan/describe.h"
 #include "tools/call.h"
-#include "tools/planning.h"
+#include "tools/plans/planning.h"
 
 static Error *run(Call *call, Report *report)
 {

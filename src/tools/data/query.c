@@ -2,7 +2,7 @@
 
 #include "sql/names.h"
 #include "tools/call.h"
-#include "tools/read_rows.h"
+#include "tools/rows/read_rows.h"
 
 static bool has_order(const GuardedSql *sql)
 {

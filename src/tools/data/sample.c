@@ -4,7 +4,7 @@
 #include "catalog/schema.h"
 #include "sql/names.h"
 #include "tools/data/structure.h"
-#include "tools/read_rows.h"
+#include "tools/rows/read_rows.h"
 
 enum { MAX_NAMED = 30 };
 

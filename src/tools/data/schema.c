@@ -1,7 +1,7 @@
 /* schema: the tables with their columns and keys, a page at a time. */
 
 #include "catalog/schema.h"
-#include "analysis/relationships.h"
+#include "analysis/structure/relationships.h"
 #include "base/buffer.h"
 #include "base/text.h"
 #include "catalog/listing.h"

@@ -4,8 +4,8 @@
 #include "catalog/profile/periods.h"
 #include "catalog/schema.h"
 #include "sql/names.h"
-#include "tools/profiling.h"
-#include "tools/redaction.h"
+#include "tools/rows/profiling.h"
+#include "tools/rows/redaction.h"
 
 /* In the order of PeriodUnit. */
 static const char *const units[] = {"hour", "day", "week", "month", "quarter", "year", NULL};

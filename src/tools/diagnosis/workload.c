@@ -8,7 +8,7 @@
 #include "sql/mentions.h"
 #include "tools/advisor.h"
 #include "tools/diagnosis/diagnosis.h"
-#include "tools/planning.h"
+#include "tools/plans/planning.h"
 
 enum {
     MAX_ADVISED_STATEMENTS = 30,

@@ -6,12 +6,12 @@
 #include "analysis/plan/describe.h"
 #include "base/text.h"
 #include "catalog/functions.h"
-#include "catalog/plan_tables.h"
-#include "catalog/tracing.h"
+#include "catalog/plans/plan_tables.h"
+#include "catalog/plans/tracing.h"
 #include "catalog/workload.h"
 #include "sql/secrets.h"
-#include "tools/performance/measuring.h"
-#include "tools/planning.h"
+#include "tools/plans/measuring.h"
+#include "tools/plans/planning.h"
 
 enum {
     FUNCTIONS_WITH_SOURCE = 5,

@@ -5,11 +5,11 @@
 #include "base/text.h"
 #include "catalog/functions.h"
 #include "catalog/hypopg.h"
-#include "catalog/plan_tables.h"
+#include "catalog/plans/plan_tables.h"
 #include "catalog/workload.h"
 #include "sql/repair_read.h"
-#include "tools/performance/measuring.h"
-#include "tools/planning.h"
+#include "tools/plans/measuring.h"
+#include "tools/plans/planning.h"
 #include "tools/replica.h"
 
 enum { NODES_SHOWN = 5, MAX_STATEMENT_BYTES = 400, MAX_FUNCTIONS_NAMED = 5 };

@@ -10,7 +10,7 @@
 #include "base/text.h"
 #include "catalog/workload.h"
 #include "db/statement.h"
-#include "tools/performance/log_files.h"
+#include "tools/plans/log_files.h"
 
 enum {
     STATEMENTS_REVIEWED = 3,

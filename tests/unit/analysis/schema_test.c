@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "analysis/relationship_graph.h"
+#include "analysis/structure/relationship_graph.h"
 #include "base/text.h"
 
 static Relation *add_table(const TALLOC_CTX *ctx, Schema *schema, const char *space, const char *name)

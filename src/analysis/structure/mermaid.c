@@ -1,4 +1,4 @@
-#include "analysis/mermaid.h"
+#include "analysis/structure/mermaid.h"
 
 #include <ctype.h>
 

@@ -1,4 +1,4 @@
-#include "tools/rate_limit.h"
+#include "tools/runner/rate_limit.h"
 
 #include <pthread.h>
 #include <uthash.h>

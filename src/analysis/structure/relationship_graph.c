@@ -1,4 +1,4 @@
-#include "analysis/relationship_graph.h"
+#include "analysis/structure/relationship_graph.h"
 
 #include "base/buffer.h"
 #include "base/text.h"

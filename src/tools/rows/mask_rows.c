@@ -1,4 +1,4 @@
-#include "tools/mask_rows.h"
+#include "tools/rows/mask_rows.h"
 
 #include <string.h>
 

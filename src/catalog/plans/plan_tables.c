@@ -1,4 +1,4 @@
-#include "catalog/plan_tables.h"
+#include "catalog/plans/plan_tables.h"
 
 #include "catalog/schema.h"
 #include "sql/names.h"

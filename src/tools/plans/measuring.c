@@ -1,8 +1,8 @@
-#include "tools/performance/measuring.h"
+#include "tools/plans/measuring.h"
 
 #include "base/text.h"
 #include "sql/one_line.h"
-#include "tools/planning.h"
+#include "tools/plans/planning.h"
 
 enum { MAX_QUESTION_SQL_BYTES = 200 };
 /* If the call's own deadline is near, this share of what is left goes to the statement, and the rest to the answer. */

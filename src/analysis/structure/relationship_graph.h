@@ -1,7 +1,7 @@
 /* Walks relationships in both directions: the tables around one, and the way to join two. */
 #pragma once
 
-#include "analysis/relationships.h"
+#include "analysis/structure/relationships.h"
 
 /* The relationships within `depth` steps of a table, in their given order. */
 RelationshipList relationships_around(const TALLOC_CTX *ctx, const RelationshipList *all, uint32_t table, size_t depth);

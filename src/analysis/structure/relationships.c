@@ -1,4 +1,4 @@
-#include "analysis/relationships.h"
+#include "analysis/structure/relationships.h"
 
 #include <ctype.h>
 

@@ -1,4 +1,4 @@
-#include "tools/audited_arguments.h"
+#include "tools/runner/audited_arguments.h"
 
 #include "base/digest.h"
 #include "base/json_writer.h"

@@ -1,11 +1,11 @@
-#include "tools/profiling.h"
+#include "tools/rows/profiling.h"
 
 #include <strings.h>
 
 #include "base/nearest.h"
 #include "base/text.h"
 #include "sql/names.h"
-#include "tools/redaction.h"
+#include "tools/rows/redaction.h"
 
 /* For the profiles of one pass. Each also takes four outputs of a statement, which can have 1,664. */
 enum { PASS_BYTES = 192 << 20, MAX_PASS_COLUMNS = 400 };

@@ -3,7 +3,7 @@
 
 #include "analysis/plan/plan.h"
 #include "tools/call.h"
-#include "tools/redaction.h"
+#include "tools/rows/redaction.h"
 
 typedef enum { MEASURING_ALLOWED, MEASURING_DECLINED, MEASURING_PENDING } MeasuringConsent;
 

@@ -1,4 +1,4 @@
-#include "analysis/differences.h"
+#include "analysis/structure/differences.h"
 
 #include "base/buffer.h"
 #include "base/text.h"

@@ -1,4 +1,4 @@
-#include "tools/failure_hints.h"
+#include "tools/runner/failure_hints.h"
 
 #include "base/nearest.h"
 #include "base/text.h"

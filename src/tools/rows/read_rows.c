@@ -1,12 +1,12 @@
-#include "tools/read_rows.h"
+#include "tools/rows/read_rows.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/utf8.h"
 #include "catalog/types.h"
-#include "tools/mask_rows.h"
-#include "tools/redaction.h"
+#include "tools/rows/mask_rows.h"
+#include "tools/rows/redaction.h"
 
 /* The command line has no reply budget, yet a page must fit in memory several times over. */
 enum { MAX_PAGE_BYTES = 4 << 20, MIN_CUT_CHARACTERS = 32 };

@@ -1,4 +1,4 @@
-#include "catalog/tracing.h"
+#include "catalog/plans/tracing.h"
 
 #include "analysis/setup.h"
 #include "base/buffer.h"

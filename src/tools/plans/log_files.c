@@ -1,4 +1,4 @@
-#include "tools/performance/log_files.h"
+#include "tools/plans/log_files.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,7 +1,7 @@
 /* Draws tables and their relationships as a Mermaid erDiagram. */
 #pragma once
 
-#include "analysis/relationships.h"
+#include "analysis/structure/relationships.h"
 
 /* Each line stands alone, so the text is still a diagram if it is cut after any of them. */
 const char *mermaid_diagram(const TALLOC_CTX *ctx, const RelationList *tables, const RelationshipList *relationships);

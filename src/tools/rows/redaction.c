@@ -1,4 +1,4 @@
-#include "tools/redaction.h"
+#include "tools/rows/redaction.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "tools/planning.h"
+#include "tools/plans/planning.h"
 
 #include "base/text.h"
 #include "sql/repair.h"

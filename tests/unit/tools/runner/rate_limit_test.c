@@ -1,7 +1,7 @@
 #include "unit.h"
 
 #include "base/text.h"
-#include "tools/rate_limit.h"
+#include "tools/runner/rate_limit.h"
 
 static RateLimiter *limiter_of(void *ctx, size_t queries_per_minute)
 {
