@@ -16,6 +16,9 @@ add_compile_options(-fstack-protector-strong -Wall -Wextra -Wpedantic -Wshadow -
                     -Wno-sign-conversion -Wno-missing-field-initializers
                     "$<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes;-Wmissing-prototypes>"
                     "$<$<COMPILE_LANGUAGE:CXX>:-fno-exceptions;-fno-rtti;-fvisibility=hidden>")
+if(CMAKE_C_COMPILER_ID MATCHES Clang)
+    add_compile_options(-Wno-gnu-statement-expression) # in talloc's macros
+endif()
 if(NOT APPLE)
     add_link_options(LINKER:-z,relro,-z,now,--as-needed,--gc-sections)
     # Loading the shared C++ library would slow every start, for the sake of one file that reads TOML.

@@ -125,7 +125,7 @@ static Error *read_number(Report *report, ArgValue *value)
         return wrong_type(report, arg, is_whole ? "a whole number" : "a number");
     if (value->number < arg->minimum)
         return wrong_type(report, arg, text_format(report, "at least %g", arg->minimum));
-    double maximum = arg->maximum ? arg->maximum : max_exact_integer;
+    double maximum = arg->maximum != 0 ? arg->maximum : max_exact_integer;
     if (value->number > maximum) {
         value->number = maximum;
         report_note(report, "%s is at most %.0f.", arg->name, maximum);
