@@ -167,7 +167,7 @@ describe("packages", { skip: process.platform !== "linux" }, () => {
   describe("the npm package", () => {
     const tarball = `${dist}/pgsounder-${version}.tgz`;
     const env = { npm_config_cache: scratchFolder(), npm_config_offline: "true", npm_config_update_notifier: "false" };
-    const npx = ["npx", "--yes", `--package=${tarball}`, "pgsounder"];
+    const npx = ["npx", "--yes", `file:${tarball}`];
 
     test("answers through npx, on the command line and over MCP", async () => {
       checkCommandLine(npx, url, env);
@@ -180,20 +180,29 @@ describe("packages", { skip: process.platform !== "linux" }, () => {
       assert.equal(status("diagnose", "--url", url, "--fail-on", "low"), 3);
     });
 
-    for (const signal of ["SIGINT", "SIGTERM"])
-      test(`${signal} reaches the program, which cancels its query`, async (t) => {
-        const prefix = scratchFolder();
-        run("npm", ["install", "--global", "--prefix", prefix, tarball], { env: environment(env) });
-        const sql = `SELECT count(*) AS ${signal} FROM generate_series(1, 1e5) a, generate_series(1, 1e5) b`;
-        const running = () => server.admin.psql(`SELECT count(*) FROM pg_stat_activity WHERE state = 'active'
-          AND query LIKE '%${signal}%' AND pid <> pg_backend_pid()`);
-        const child = spawn(`${prefix}/bin/pgsounder`, ["query", sql, "--url", url], { env: environment(), stdio: "ignore" });
-        t.after(() => child.kill());
-        await until(() => running() !== "0");
-        child.kill(signal);
-        assert.deepEqual(await once(child, "exit"), [null, signal]);
-        await until(() => running() === "0", "the query to end", 10_000);
-      });
+    /** Starts a slow query, has `interrupt` stop it, and gives the status and signal that the command ended with. */
+    async function interrupted([program, ...first], interrupt) {
+      const sql = "SELECT count(*) FROM generate_series(1, 1e5) a, generate_series(1, 1e5) b";
+      const running = () => server.admin.psql("SELECT count(*) FROM pg_stat_activity WHERE state = 'active' AND datname = 'small'");
+      const options = { env: environment(env), stdio: "ignore", detached: true };
+      const child = spawn(program, [...first, "query", sql, "--url", url], options);
+      const ended = once(child, "exit");
+      await until(() => running() !== "0");
+      interrupt(child);
+      await until(() => running() === "0", "the query to be cancelled", 10_000);
+      return ended;
+    }
+
+    test("once installed, a signal reaches the program, which cancels its query", async () => {
+      const prefix = scratchFolder();
+      run("npm", ["install", "--global", "--prefix", prefix, tarball], { env: environment(env) });
+      for (const signal of ["SIGINT", "SIGTERM"])
+        assert.deepEqual(await interrupted([`${prefix}/bin/pgsounder`], (child) => child.kill(signal)), [null, signal]);
+    });
+
+    test("under npx, Ctrl-C does the same", async () => {
+      assert.notEqual((await interrupted(npx, (child) => process.kill(-child.pid, "SIGINT")))[0], 0);
+    });
   });
 
   test("the bundle is valid, and runs from its manifest even without its file modes", async () => {
