@@ -17,7 +17,8 @@ add_compile_options(-fstack-protector-strong -Wall -Wextra -Wpedantic -Wshadow -
                     "$<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes;-Wmissing-prototypes>"
                     "$<$<COMPILE_LANGUAGE:CXX>:-fno-exceptions;-fno-rtti;-fvisibility=hidden>")
 if(CMAKE_C_COMPILER_ID MATCHES Clang)
-    add_compile_options(-Wno-gnu-statement-expression) # in talloc's macros
+    # talloc's macros use the first, and clang-format makes the second when it splits a long string in a list.
+    add_compile_options(-Wno-gnu-statement-expression -Wno-string-concatenation)
 endif()
 if(NOT APPLE)
     add_link_options(LINKER:-z,relro,-z,now,--as-needed,--gc-sections)
