@@ -16,7 +16,6 @@
 enum { MAX_WALKS = 16 };
 
 typedef struct {
-    const char *alias;
     const json_t *node;
     bool carries_secrets;
     TextList safe_columns; /* matters only if it carries secrets */
@@ -26,6 +25,7 @@ typedef struct {
     const LineageInput *input;
     Aliases aliases;
     LIST(Scan) scans;
+    json_t *scan_places; /* by alias, since a partitioned table has thousands of scans */
     LIST(const json_t *) subplans;
     TextList secret_texts; /* expressions and subplan names that stand for a secret */
     bool has_changed;
@@ -71,10 +71,8 @@ static const char *output_at(const json_t *node, size_t index)
 
 static Scan *scan_named(const Lineage *lineage, const char *alias)
 {
-    FOR_EACH (scan, &lineage->scans)
-        if (text_equal(scan->alias, alias))
-            return scan;
-    return NULL;
+    const json_t *place = json_object_get(lineage->scan_places, alias);
+    return place ? &lineage->scans.items[json_integer_value(place)] : NULL;
 }
 
 static bool source_named_has_secrets(const Lineage *lineage, const char *name, bool if_unknown)
@@ -236,8 +234,9 @@ static void follow_scan(Lineage *lineage, Scan *scan)
         const char *schema = json_member_text(node, "Schema");
         follow_source(lineage, scan, json_member_text(node, "Relation Name"), !text_equal(schema, "pg_catalog"));
     } else if (cte) {
+        const char *name = text_format(lineage, "CTE %s", cte);
         FOR_EACH (subplan, &lineage->subplans)
-            if (text_equal(json_member_text(*subplan, "Subplan Name"), text_format(lineage, "CTE %s", cte)))
+            if (text_equal(json_member_text(*subplan, "Subplan Name"), name))
                 follow_subquery(lineage, scan, *subplan);
     } else if (text_equal(type, "Subquery Scan")) {
         follow_subquery(lineage, scan, first_input(node));
@@ -253,8 +252,11 @@ static void collect(Lineage *lineage, const json_t *node)
     const json_t *child;
     for (size_t i = 0; (child = child_of(node, i)); i++)
         collect(lineage, child);
-    if (json_member_text(node, "Alias"))
-        *LIST_ADD(lineage, &lineage->scans) = (Scan){json_member_text(node, "Alias"), node};
+    const char *alias = json_member_text(node, "Alias");
+    if (alias && !scan_named(lineage, alias))
+        json_object_set_new(lineage->scan_places, alias, json_integer((json_int_t)lineage->scans.count));
+    if (alias)
+        *LIST_ADD(lineage, &lineage->scans) = (Scan){node};
     if (!is_input(node))
         *LIST_ADD(lineage, &lineage->subplans) = node;
 }
@@ -277,6 +279,7 @@ void lineage_mark(const LineageInput *input, bool *is_secret_column, size_t colu
     Lineage *lineage = NEW(NULL, Lineage);
     lineage->input = input;
     lineage->aliases = aliases_of(lineage, input->statement);
+    lineage->scan_places = json_owned_by(lineage, json_object());
     collect(lineage, input->plan);
     lineage->has_changed = true;
     for (int walks = 0; lineage->has_changed && walks < MAX_WALKS; walks++) {
