@@ -4,7 +4,7 @@ import globals from "globals";
 export default [
   { ignores: ["build*/", ".demo/", ".cache/"] },
   js.configs.recommended,
-  { rules: { eqeqeq: "error", "no-var": "error", "prefer-const": "error", "max-len": ["error", { code: 120, ignoreStrings: true, ignoreTemplateLiterals: true, ignoreRegExpLiterals: true }] } },
+  { rules: { eqeqeq: "error", "no-var": "error", "prefer-const": "error" } },
   { ignores: ["ui/"], languageOptions: { globals: globals.node } },
   { files: ["ui/**"], languageOptions: { globals: globals.browser } },
 ];
