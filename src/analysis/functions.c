@@ -16,11 +16,6 @@ const char *function_volatility(const Function *function)
     return function->volatility == 'v' ? "volatile" : function->volatility == 's' ? "stable" : "immutable";
 }
 
-static int by_text(const void *a, const void *b)
-{
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 static bool opens_statement(const Token *previous)
 {
     return !previous || TOKEN_IS_ANY(previous, ";", "begin", "atomic", "then", "else", "loop");
@@ -57,8 +52,7 @@ static bool only_reads(const TALLOC_CTX *ctx, const Function *function, const Te
         const Token *token = &tokens.items[at];
         bool is_call = token_is_name(token) && token_is(token + 1, "(") && !text_equal(token->text, function->name);
         if (needs_volatile(token, at > 0 ? token - 1 : NULL, is_sql) ||
-            (is_call && volatile_names->count > 0 &&
-             bsearch(&token->text, volatile_names->items, volatile_names->count, sizeof(char *), by_text)))
+            (is_call && text_sorted_list_has(volatile_names, token->text)))
             return false;
     }
     return first < tokens.count;

@@ -6,14 +6,9 @@
 
 #include "base/text.h"
 
-static int compare_oids(uint32_t a, uint32_t b)
-{
-    return (a > b) - (a < b);
-}
-
 static int by_oid(const void *a, const void *b)
 {
-    return compare_oids((*(Relation *const *)a)->name.oid, (*(Relation *const *)b)->name.oid);
+    return COMPARE((*(Relation *const *)a)->name.oid, (*(Relation *const *)b)->name.oid);
 }
 
 static int by_name(const void *a, const void *b)
@@ -28,16 +23,14 @@ static int by_relation_and_column(const void *a, const void *b)
 {
     const ColumnStatistics *left = a;
     const ColumnStatistics *right = b;
-    int order = compare_oids(left->relation, right->relation);
+    int order = COMPARE(left->relation, right->relation);
     return order ? order : strcmp(left->column, right->column);
 }
 
 Relation *schema_relation(const Schema *schema, uint32_t oid)
 {
-    if (schema->by_oid.count == 0)
-        return NULL;
     const Relation *wanted = &(Relation){.name.oid = oid};
-    Relation **found = bsearch(&wanted, schema->by_oid.items, schema->by_oid.count, sizeof(Relation *), by_oid);
+    Relation **found = LIST_SEARCH(&schema->by_oid, &wanted, by_oid);
     return found ? *found : NULL;
 }
 
@@ -72,10 +65,8 @@ void statistics_sort(ColumnStatisticsList *list)
 
 const ColumnStatistics *statistics_of_column(const ColumnStatisticsList *list, uint32_t relation, const char *column)
 {
-    if (list->count == 0)
-        return NULL;
     ColumnStatistics wanted = {.relation = relation, .column = column};
-    return bsearch(&wanted, list->items, list->count, sizeof wanted, by_relation_and_column);
+    return LIST_SEARCH(list, &wanted, by_relation_and_column);
 }
 
 const char *relation_kind_name(RelationKind kind)

@@ -93,7 +93,7 @@ RecordedStatement *workload_find(const Workload *workload, int64_t queryid, bool
 {
     const RecordedStatementList *list = &workload->statements;
     RecordedStatement key = {.queryid = queryid, .is_nested = is_nested};
-    return list->count ? bsearch(&key, list->items, list->count, sizeof key, by_identity) : NULL;
+    return LIST_SEARCH(list, &key, by_identity);
 }
 
 static void subtract_counters(RecordedStatement *later, const RecordedStatement *earlier)

@@ -39,3 +39,9 @@ void list_sort(void *items, size_t count, size_t item_size, int (*compare)(const
     if (count > 1)
         qsort(items, count, item_size, compare);
 }
+
+void *list_search(const void *key, const void *items, size_t count, size_t item_size,
+                  int (*compare)(const void *, const void *))
+{
+    return count > 0 ? bsearch(key, items, count, item_size, compare) : NULL;
+}

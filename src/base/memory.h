@@ -14,6 +14,9 @@
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
 #endif
 
+/* -1, 0 or 1, for a comparison function; 0 if either is NAN. */
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
 /* Zeroed memory. Each allocation is itself a context for others. */
 #define NEW(ctx, Type) ((Type *)memory_zeroed(ctx, 1, sizeof(Type)))
 #define NEW_ARRAY(ctx, Type, count) ((Type *)memory_zeroed(ctx, count, sizeof(Type)))
@@ -41,9 +44,14 @@ void *memory_checked(void *allocation) __attribute__((returns_nonnull));
     for (__typeof__(*(list)->items) *item = (list)->items; item && item < (list)->items + (list)->count; item++)
 
 #define LIST_SORT(list, compare) list_sort((list)->items, (list)->count, sizeof(*(list)->items), compare)
+/* In a list sorted by `compare`, an item that matches the key, or NULL. */
+#define LIST_SEARCH(list, key, compare) list_search(key, (list)->items, (list)->count, sizeof(*(list)->items), compare)
 
 typedef LIST(const char *) TextList;
+typedef LIST(size_t) PositionList;
 
 void *list_reserve(const TALLOC_CTX *ctx, void *items, size_t *capacity, size_t count, size_t item_size)
     __attribute__((returns_nonnull));
 void list_sort(void *items, size_t count, size_t item_size, int (*compare)(const void *, const void *));
+void *list_search(const void *key, const void *items, size_t count, size_t item_size,
+                  int (*compare)(const void *, const void *));

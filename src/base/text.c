@@ -128,6 +128,21 @@ bool text_list_has(const TextList *list, const char *text)
     return false;
 }
 
+static int by_text(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+void text_list_sort(TextList *list)
+{
+    LIST_SORT(list, by_text);
+}
+
+bool text_sorted_list_has(const TextList *list, const char *text)
+{
+    return LIST_SEARCH(list, &text, by_text) != NULL;
+}
+
 bool text_to_integer(const char *text, int64_t *value)
 {
     char *end;

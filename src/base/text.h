@@ -26,6 +26,8 @@ bool text_ends_with(const char *text, const char *suffix);
 /* Whether `text` is in an array that ends in NULL. */
 bool text_is_one_of(const char *text, const char *const *choices);
 bool text_list_has(const TextList *list, const char *text);
+void text_list_sort(TextList *list);
+bool text_sorted_list_has(const TextList *list, const char *text);
 
 /* These take the whole string or nothing. */
 bool text_to_integer(const char *text, int64_t *value);

@@ -5,11 +5,6 @@
 #include "sql/names.h"
 #include "statements.h"
 
-static int by_text(const void *a, const void *b)
-{
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 static Function read_function(const TALLOC_CTX *ctx, Row row)
 {
     return (Function){.oid = row_oid(row, "oid"),
@@ -36,7 +31,7 @@ static Error *read_functions(const TALLOC_CTX *ctx, const Db *db, TextList param
     TRY(batch_run(batch));
     Row row = rows_at(volatiles->rows, 0);
     *functions = (Functions){.volatile_names = row_array(ctx, row, "names"), .tracking = row_text(row, "tracking")};
-    LIST_SORT(&functions->volatile_names, by_text);
+    text_list_sort(&functions->volatile_names);
     for (size_t i = 0; i < listed->rows.count; i++)
         *LIST_ADD(ctx, &functions->functions) = read_function(ctx, rows_at(listed->rows, i));
     return NULL;

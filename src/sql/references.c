@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "sql/names.h"
 
 /* What is known of the query at one bracket depth. */
@@ -39,14 +40,9 @@ static bool precedes_relation(const Token *token, const Token *previous, Level *
     return token_is(token, "table") || (level->in_from && TOKEN_IS_ANY(token, "from", "join", "only", ","));
 }
 
-static int by_text(const void *a, const void *b)
-{
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 static void drop_repeats(TextList *names)
 {
-    LIST_SORT(names, by_text);
+    text_list_sort(names);
     size_t kept = 0;
     for (size_t i = 0; i < names->count; i++)
         if (kept == 0 || strcmp(names->items[kept - 1], names->items[i]) != 0)

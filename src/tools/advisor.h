@@ -31,7 +31,7 @@ typedef struct {
     bool is_verified;
     const char *reason;
     TextList lookup_columns; /* the plain columns that lead it, if it is a B-tree of every row */
-    LIST(size_t) serves;     /* positions in Advice.statements, the largest saving first */
+    PositionList serves;     /* positions in Advice.statements, the largest saving first */
 } AdvisedIndex;
 
 typedef struct {

@@ -26,7 +26,7 @@ static int by_fix_then_rank(const void *left, const void *right)
     const Finding *a = *(const Finding *const *)left;
     const Finding *b = *(const Finding *const *)right;
     int order = strcmp(a->fix, b->fix);
-    return order ? order : (a > b) - (a < b);
+    return order ? order : COMPARE(a, b);
 }
 
 void findings_merge_same_fix(Report *report)

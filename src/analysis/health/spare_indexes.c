@@ -31,7 +31,7 @@ void indexes_add_replica_scans(Schema *schema, IndexScansList *scans)
     FOR_EACH (table, &schema->by_oid) {
         FOR_EACH (index, &(*table)->indexes) {
             IndexScans key = {(*table)->name.schema, index->name};
-            const IndexScans *found = bsearch(&key, scans->items, scans->count, sizeof key, by_name);
+            const IndexScans *found = LIST_SEARCH(scans, &key, by_name);
             if (found)
                 add_scans(schema, *table, index, found->scans);
         }

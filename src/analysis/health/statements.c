@@ -40,7 +40,7 @@ static int longest_first(const void *left, const void *right)
 {
     const RecordedStatement *a = left;
     const RecordedStatement *b = right;
-    return (a->total_ms < b->total_ms) - (a->total_ms > b->total_ms);
+    return COMPARE(b->total_ms, a->total_ms);
 }
 
 RecordedStatementList statements_to_examine(const TALLOC_CTX *ctx, const Workload *workload)

@@ -26,7 +26,7 @@ typedef struct {
     double cost_ratio;     /* of the statement that gains most: its cost before over its cost after */
     const char *function;  /* that holds that statement, or NULL */
     const char *key_note;  /* a sentence on the foreign key that it also serves, or NULL */
-    LIST(size_t) suspects; /* that it serves, each once, the largest saving first */
+    PositionList suspects; /* that it serves, each once, the largest saving first */
 } WantedIndex;
 
 typedef struct {

@@ -10,13 +10,13 @@ static int by_oid(const void *oid, const void *table)
 {
     uint32_t a = *(const uint32_t *)oid;
     uint32_t b = ((const TableStats *)table)->relation->name.oid;
-    return (a > b) - (a < b);
+    return COMPARE(a, b);
 }
 
 TableStats *table_stats_find(const TableFacts *facts, uint32_t oid)
 {
     const TableStatsList *tables = &facts->tables;
-    return tables->count ? bsearch(&oid, tables->items, tables->count, sizeof(TableStats), by_oid) : NULL;
+    return LIST_SEARCH(tables, &oid, by_oid);
 }
 
 static bool is_near(double value, double estimate)

@@ -9,13 +9,13 @@ static int by_pid(const void *left, const void *right)
 {
     const Session *a = left;
     const Session *b = right;
-    return (a->pid > b->pid) - (a->pid < b->pid);
+    return COMPARE(a->pid, b->pid);
 }
 
 const Session *sessions_find(const SessionList *sessions, int pid)
 {
     Session key = {.pid = pid};
-    return sessions->count ? bsearch(&key, sessions->items, sessions->count, sizeof key, by_pid) : NULL;
+    return LIST_SEARCH(sessions, &key, by_pid);
 }
 
 bool session_is_blocked(const Session *session)

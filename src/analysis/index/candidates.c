@@ -211,7 +211,7 @@ static int by_selectivity(const void *a, const void *b)
     bool x_is_list = x->kind == TEST_LIST, y_is_list = y->kind == TEST_LIST;
     if (x_is_list != y_is_list)
         return x_is_list - y_is_list;
-    return x->selectivity != y->selectivity ? (x->selectivity > y->selectivity ? 1 : -1) : (x > y) - (x < y);
+    return x->selectivity != y->selectivity ? (x->selectivity > y->selectivity ? 1 : -1) : COMPARE(x, y);
 }
 
 static void keep_best(ConditionRefs *conditions)

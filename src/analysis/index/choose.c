@@ -21,8 +21,6 @@ typedef struct {
 } Bundle;
 
 typedef LIST(Bundle) BundleList;
-typedef LIST(size_t) PositionList;
-
 typedef struct {
     const SearchProblem *problem;
     BundleList *plans;   /* of each statement, cheapest first */
@@ -63,7 +61,7 @@ static IndexSet bundle_set(const Bundle *bundle)
 static int by_cost(const void *a, const void *b)
 {
     const Bundle *x = a, *y = b;
-    return x->cost != y->cost ? (x->cost > y->cost) - (x->cost < y->cost) : x->count - y->count;
+    return x->cost != y->cost ? COMPARE(x->cost, y->cost) : x->count - y->count;
 }
 
 static int by_members(const void *a, const void *b)

@@ -25,10 +25,10 @@ void plan_tables_sort(PlanTableList *tables)
 
 const PlanTable *plan_table_of(const PlanTableList *tables, const PlanNode *node)
 {
-    if (!tables || tables->count == 0 || !node->relation)
+    if (!tables || !node->relation)
         return NULL;
     PlanTable wanted = {node->schema ? node->schema : "", node->relation};
-    return bsearch(&wanted, tables->items, tables->count, sizeof wanted, by_name);
+    return LIST_SEARCH(tables, &wanted, by_name);
 }
 
 const char *rules_table_name(const Rules *rules, const PlanNode *node)

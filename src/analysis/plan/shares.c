@@ -142,7 +142,7 @@ static int slowest_first(const void *a, const void *b)
 {
     const PlanNode *left = *(PlanNode *const *)a;
     const PlanNode *right = *(PlanNode *const *)b;
-    return (left->self_ms < right->self_ms) - (left->self_ms > right->self_ms);
+    return COMPARE(right->self_ms, left->self_ms);
 }
 
 typedef LIST(PlanNode *) NodeList;

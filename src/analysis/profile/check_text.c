@@ -89,7 +89,7 @@ static int by_rows(const void *a, const void *b)
     const TallyEntry *second = ((const Spelling *)b)->entry;
     if (first->count != second->count)
         return first->count > second->count ? -1 : 1;
-    return (first > second) - (first < second);
+    return COMPARE(first, second);
 }
 
 static int by_key_and_rows(const void *a, const void *b)

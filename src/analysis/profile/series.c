@@ -43,7 +43,7 @@ bool period_is_whole(const Trend *trend, size_t index)
 
 static int rising(const void *a, const void *b)
 {
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+    return COMPARE(*(const double *)a, *(const double *)b);
 }
 
 static double median_of(double *numbers, size_t count)

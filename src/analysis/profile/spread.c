@@ -41,7 +41,7 @@ static int falling(const void *a, const void *b)
 {
     double first = *(const double *)a;
     double second = *(const double *)b;
-    return (first < second) - (first > second);
+    return COMPARE(second, first);
 }
 
 static void trim_end(End *end)

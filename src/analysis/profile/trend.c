@@ -132,7 +132,7 @@ static int heaviest_first(const void *a, const void *b)
 {
     const Event *first = a;
     const Event *second = b;
-    return first->weight == second->weight  ? (first->first > second->first) - (first->first < second->first)
+    return first->weight == second->weight  ? COMPARE(first->first, second->first)
            : first->weight < second->weight ? 1
                                             : -1;
 }

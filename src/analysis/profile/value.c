@@ -131,13 +131,13 @@ uint64_t value_hash(ValueKind kind, Value value)
 
 static int compare_reals(double a, double b)
 {
-    return isnan(a) || isnan(b) ? !!isnan(a) - !!isnan(b) : (a > b) - (a < b);
+    return isnan(a) || isnan(b) ? !!isnan(a) - !!isnan(b) : COMPARE(a, b);
 }
 
 static int compare_bytes(Value a, Value b)
 {
     int order = memcmp(a.bytes, b.bytes, MIN(a.length, b.length));
-    return order ? order : (a.length > b.length) - (a.length < b.length);
+    return order ? order : COMPARE(a.length, b.length);
 }
 
 static int numeric_class(const Numeric *numeric)
@@ -169,7 +169,7 @@ int value_compare(ValueKind kind, Value a, Value b)
         return compare_bytes(a, b);
     int64_t first = integer_of(a);
     int64_t second = integer_of(b);
-    return (first > second) - (first < second);
+    return COMPARE(first, second);
 }
 
 /* Where the ":length:hash" of a cut text starts. */

@@ -25,7 +25,7 @@ static int by_thing_and_source(const void *a, const void *b)
     const Claim *left = a;
     const Claim *right = b;
     int order = by_thing(left, right);
-    return order ? order : (left->source > right->source) - (left->source < right->source);
+    return order ? order : COMPARE(left->source, right->source);
 }
 
 static int by_place(const void *a, const void *b)
@@ -108,7 +108,7 @@ static int by_group_and_place(const void *a, const void *b)
     const Claim *left = a;
     const Claim *right = b;
     int order = strcmp(left->group, right->group);
-    return order ? order : (left->place > right->place) - (left->place < right->place);
+    return order ? order : COMPARE(left->place, right->place);
 }
 
 /* One claim for each distinct value of the first `width` columns, with the number of rows that have it. */

@@ -28,7 +28,7 @@ static int by_start(const void *a, const void *b)
     const Arc *right = b;
     if (left->start != right->start)
         return left->start < right->start ? -1 : 1;
-    return (left->relationship > right->relationship) - (left->relationship < right->relationship);
+    return COMPARE(left->relationship, right->relationship);
 }
 
 static ArcList arcs_of(const TALLOC_CTX *ctx, const RelationshipList *all)

@@ -90,7 +90,7 @@ static int heaviest_first(const void *a, const void *b)
     const Case *x = a, *y = b;
     if (load_of(x) != load_of(y))
         return load_of(x) < load_of(y) ? 1 : -1;
-    return (x->subject > y->subject) - (x->subject < y->subject);
+    return COMPARE(x->subject, y->subject);
 }
 
 /* A recorded statement is taken to get faster in step with its planner cost. */

@@ -51,7 +51,7 @@ static void share_saving(const Advisor *advisor, size_t position, const IndexSet
 static int by_saving(const void *a, const void *b)
 {
     const Service *x = a, *y = b;
-    return (x->saving < y->saving) - (x->saving > y->saving);
+    return COMPARE(y->saving, x->saving);
 }
 
 static int by_gain(const void *a, const void *b)

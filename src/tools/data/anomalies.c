@@ -36,15 +36,13 @@ static int by_referring_table(const void *a, const void *b)
 {
     const Relationship *first = a;
     const Relationship *second = b;
-    return (first->from->name.oid > second->from->name.oid) - (first->from->name.oid < second->from->name.oid);
+    return COMPARE(first->from->name.oid, second->from->name.oid);
 }
 
 static RelationshipList relationships_from(const Search *search, const Relation *relation)
 {
     const RelationshipList *all = &search->relationships;
-    Relationship *first =
-        all->count ? bsearch(&(Relationship){relation}, all->items, all->count, sizeof *all->items, by_referring_table)
-                   : NULL;
+    Relationship *first = LIST_SEARCH(all, &(Relationship){relation}, by_referring_table);
     RelationshipList found = {0};
     while (first && first > all->items && first[-1].from->name.oid == relation->name.oid)
         first--;

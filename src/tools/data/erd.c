@@ -47,7 +47,7 @@ static int by_oid(const void *a, const void *b)
 {
     uint32_t left = *(const uint32_t *)a;
     uint32_t right = *(const uint32_t *)b;
-    return (left > right) - (left < right);
+    return COMPARE(left, right);
 }
 
 /* Those named and those at the ends of the relationships; if none was named, every table. */
@@ -65,7 +65,7 @@ static RelationList tables_shown(const TALLOC_CTX *ctx, const Schema *schema, co
     RelationList tables = {0};
     FOR_EACH (relation, &schema->relations) {
         const RelationName *name = &(*relation)->name;
-        if (from ? bsearch(&name->oid, oids.items, oids.count, sizeof(uint32_t), by_oid) != NULL
+        if (from ? LIST_SEARCH(&oids, &name->oid, by_oid) != NULL
                  : name->kind != RELATION_VIEW && name->kind != RELATION_MATVIEW)
             *LIST_ADD(ctx, &tables) = *relation;
     }

@@ -45,7 +45,7 @@ static int by_size(const void *a, const void *b)
 {
     const Relation *left = *(Relation *const *)a;
     const Relation *right = *(Relation *const *)b;
-    int order = (left->size_bytes < right->size_bytes) - (left->size_bytes > right->size_bytes);
+    int order = COMPARE(right->size_bytes, left->size_bytes);
     return order ? order : strcmp(left->name.qualified, right->name.qualified);
 }
 

@@ -70,8 +70,6 @@ static void mark_plannable(Diagnosis *diagnosis, StatementFacts *facts, const Te
     }
 }
 
-typedef LIST(size_t) PositionList;
-
 static WantedIndex wanted_index(Call *call, const Advice *advice, const AdvisedIndex *advised,
                                 const PositionList *positions)
 {

@@ -61,7 +61,7 @@ static int oldest_first(const void *left, const void *right)
     const Session *a = left;
     const Session *b = right;
     double difference = fmax(b->transaction_s, 0) - fmax(a->transaction_s, 0);
-    return islessgreater(difference, 0) ? (difference > 0) - (difference < 0) : a->pid - b->pid;
+    return islessgreater(difference, 0) ? COMPARE(difference, 0) : a->pid - b->pid;
 }
 
 static void add_sessions(Report *report, const SessionList *sessions)

@@ -108,7 +108,7 @@ static int slowest_first(const void *a, const void *b)
 {
     const Function *left = a;
     const Function *right = b;
-    return left->total_ms == right->total_ms  ? (left->oid > right->oid) - (left->oid < right->oid)
+    return left->total_ms == right->total_ms  ? COMPARE(left->oid, right->oid)
            : left->total_ms < right->total_ms ? 1
                                               : -1;
 }
@@ -117,7 +117,7 @@ static int by_oid(const void *a, const void *b)
 {
     uint32_t left = ((const Function *)a)->oid;
     uint32_t right = ((const Function *)b)->oid;
-    return (left > right) - (left < right);
+    return COMPARE(left, right);
 }
 
 /* Their counters become those of this run. */
@@ -136,9 +136,7 @@ static Error *read_functions(Trace *trace)
     }
     TRY(catalog_named_functions(call, call->db, &oids, &names, &trace->known));
     FOR_EACH (function, &trace->known.functions) {
-        const Function *called =
-            trace->calls.count ? bsearch(function, trace->calls.items, trace->calls.count, sizeof *function, by_oid)
-                               : NULL;
+        const Function *called = LIST_SEARCH(&trace->calls, function, by_oid);
         function->calls = called ? called->calls : 0;
         function->total_ms = called ? called->total_ms : 0;
         function->self_ms = called ? called->self_ms : NAN;
