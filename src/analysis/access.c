@@ -10,7 +10,7 @@ static const char *describe(const TALLOC_CTX *ctx, const RolePowers *powers)
     if (powers->writable_count > 0)
         *LIST_ADD(ctx, &parts) =
             text_format(ctx, "may change %s table%s (such as %s)", text_count(ctx, (double)powers->writable_count),
-                        powers->writable_count == 1 ? "" : "s", powers->writable_example);
+                        text_plural(powers->writable_count), powers->writable_example);
     if (powers->attributes.count)
         *LIST_ADD(ctx, &parts) = text_format(ctx, "has %s", text_join(ctx, &powers->attributes, ", "));
     if (powers->built_in_roles.count)

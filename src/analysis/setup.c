@@ -90,7 +90,7 @@ static void add_schema_gaps(const TALLOC_CTX *ctx, GapList *gaps, const Setup *s
         if (schema->unreadable > 0 && ++closed <= MAX_SCHEMA_GAPS)
             *LIST_ADD(ctx, gaps) =
                 (Gap){text_format(ctx, "SELECT on %s table%s in %s", text_count(ctx, (double)schema->unreadable),
-                                  schema->unreadable == 1 ? "" : "s", name_of(ctx, schema->name)),
+                                  text_plural(schema->unreadable), name_of(ctx, schema->name)),
                       needed_by,
                       text_format(ctx, "%s %s", grant_usage(ctx, schema->name, ROLE_VARIABLE),
                                   grant_tables(ctx, schema->name, ROLE_VARIABLE))};

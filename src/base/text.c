@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <inttypes.h>
 #include <math.h>
 #include <stdarg.h>
 #include <stdlib.h>
@@ -52,6 +53,15 @@ char *text_lower(const TALLOC_CTX *ctx, const char *text)
     return lower;
 }
 
+char *text_upper(const TALLOC_CTX *ctx, const char *text)
+{
+    char *upper = text_copy_bytes(ctx, text, strlen(text));
+    for (char *at = upper; *at; at++)
+        if (*at >= 'a' && *at <= 'z')
+            *at = (char)(*at - ('a' - 'A'));
+    return upper;
+}
+
 const char *text_clip(const TALLOC_CTX *ctx, const char *text, size_t max_bytes)
 {
     size_t length = strlen(text);
@@ -80,6 +90,12 @@ char *text_join(const TALLOC_CTX *ctx, const TextList *parts, const char *separa
         buffer_add(&out, parts->items[i]);
     }
     return buffer_text(&out);
+}
+
+char *text_join_first(const TALLOC_CTX *ctx, const TextList *parts, const char *separator, size_t most)
+{
+    char *shown = text_join(ctx, &(TextList){parts->items, MIN(parts->count, most)}, separator);
+    return parts->count > most ? text_format(ctx, "%s and %zu more", shown, parts->count - most) : shown;
 }
 
 TextList text_split(const TALLOC_CTX *ctx, const char *text, char separator)
@@ -170,6 +186,11 @@ bool text_to_bool(const char *text, bool *value)
     return false;
 }
 
+char *text_integer(const TALLOC_CTX *ctx, int64_t value)
+{
+    return text_format(ctx, "%" PRId64, value);
+}
+
 char *text_count(const TALLOC_CTX *ctx, double count)
 {
     const char *digits = text_format(ctx, "%.0f", fabs(count));
@@ -207,4 +228,9 @@ char *text_duration(const TALLOC_CTX *ctx, double milliseconds)
     if (seconds < 7200)
         return with_unit(ctx, seconds / 60, "min");
     return seconds < 172800 ? with_unit(ctx, seconds / 3600, "h") : with_unit(ctx, seconds / 86400, "days");
+}
+
+const char *text_plural(size_t count)
+{
+    return count == 1 ? "" : "s";
 }

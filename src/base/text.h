@@ -11,11 +11,14 @@ char *text_format(const TALLOC_CTX *ctx, const char *format, ...) PRINTF_LIKE(2,
 char *text_trim(const TALLOC_CTX *ctx, const char *text);
 /* ASCII letters only, as SQL folds names. */
 char *text_lower(const TALLOC_CTX *ctx, const char *text);
+char *text_upper(const TALLOC_CTX *ctx, const char *text);
 /* The text itself, or its first `max_bytes` and an ellipsis. */
 const char *text_clip(const TALLOC_CTX *ctx, const char *text, size_t max_bytes);
 /* The text itself, or a copy with U+FFFD for each byte that is not UTF-8. */
 const char *text_mended(const TALLOC_CTX *ctx, const char *text);
 char *text_join(const TALLOC_CTX *ctx, const TextList *parts, const char *separator);
+/* The first `most` parts and the number of the others: "a, b and 3 more". */
+char *text_join_first(const TALLOC_CTX *ctx, const TextList *parts, const char *separator, size_t most);
 /* Trimmed parts, without the empty ones. */
 TextList text_split(const TALLOC_CTX *ctx, const char *text, char separator);
 
@@ -34,7 +37,12 @@ bool text_to_integer(const char *text, int64_t *value);
 bool text_to_real(const char *text, double *value);
 bool text_to_bool(const char *text, bool *value);
 
+/* Plain digits, as for a statement's parameter. */
+char *text_integer(const TALLOC_CTX *ctx, int64_t value);
+
 /* Figures for messages: "210,433", "1.5 GB", "340 ms", "2.5 h". */
 char *text_count(const TALLOC_CTX *ctx, double count);
 char *text_size(const TALLOC_CTX *ctx, double bytes);
 char *text_duration(const TALLOC_CTX *ctx, double milliseconds);
+/* The ending of a regular noun after this count: "" or "s". */
+const char *text_plural(size_t count);

@@ -40,8 +40,7 @@ static Error *read_functions(const TALLOC_CTX *ctx, const Db *db, TextList param
 Error *catalog_slowest_functions(const TALLOC_CTX *ctx, const Db *db, const char *order, size_t limit,
                                  Functions *functions)
 {
-    return read_functions(ctx, db, PARAMS("slowest", order, text_format(ctx, "%zu", limit), NULL, NULL, NULL),
-                          functions);
+    return read_functions(ctx, db, PARAMS("slowest", order, text_integer(ctx, limit), NULL, NULL, NULL), functions);
 }
 
 Error *catalog_volatile_functions(const TALLOC_CTX *ctx, const Db *db, Functions *functions)

@@ -35,17 +35,13 @@ static const char *like_pattern(const TALLOC_CTX *ctx, const char *typed)
     return buffer_text(&like);
 }
 
-static const char *number(const TALLOC_CTX *ctx, size_t value)
-{
-    return text_format(ctx, "%zu", value);
-}
-
 Error *catalog_listing(const TALLOC_CTX *ctx, const Db *db, const ListingRequest *request, Listing *listing)
 {
     Batch *batch = batch_new(ctx, db);
-    const Step *step = catalog_add_scoped(batch, db, &(SchemaRequest){0}, &statement_schema_listing,
-                                          PARAMS(like_pattern(ctx, request->pattern), number(ctx, request->offset),
-                                                 number(ctx, request->limit), number(ctx, request->max_bytes)));
+    const Step *step =
+        catalog_add_scoped(batch, db, &(SchemaRequest){0}, &statement_schema_listing,
+                           PARAMS(like_pattern(ctx, request->pattern), text_integer(ctx, request->offset),
+                                  text_integer(ctx, request->limit), text_integer(ctx, request->max_bytes)));
     TRY(batch_run(batch));
     *listing = (Listing){0};
     for (size_t i = 0; i < step->rows.count; i++) {
@@ -66,7 +62,7 @@ Error *catalog_matches(const TALLOC_CTX *ctx, const Db *db, const char *pattern,
     Batch *batch = batch_new(ctx, db);
     const Step *step =
         catalog_add_scoped(batch, db, &(SchemaRequest){0}, &statement_schema_matches,
-                           PARAMS(like_pattern(ctx, pattern), bare_pattern(ctx, pattern), number(ctx, limit)));
+                           PARAMS(like_pattern(ctx, pattern), bare_pattern(ctx, pattern), text_integer(ctx, limit)));
     TRY(batch_run(batch));
     *matches = (NameMatchList){0};
     for (size_t i = 0; i < step->rows.count; i++) {

@@ -246,8 +246,7 @@ static void add_locking_details(SchemaSteps *steps)
     add_detail(steps, &statement_schema_locked, NO_PARAMS, read_lock)->is_optional = true;
     if (parts & SCHEMA_SIZES)
         add_detail(steps, &statement_schema_sizes,
-                   PARAMS(flag(parts & SCHEMA_INDEXES), text_format(steps, "%zu", steps->request.max_measured)),
-                   read_size)
+                   PARAMS(flag(parts & SCHEMA_INDEXES), text_integer(steps, steps->request.max_measured)), read_size)
             ->is_optional = true;
     if (parts & SCHEMA_DEFINITIONS)
         add_detail(steps, &statement_schema_definitions,
@@ -293,7 +292,7 @@ static const char *what_was_left_out(const SchemaSteps *steps, const Schema *sch
     if (count == 0)
         return NULL;
     return text_format(steps, "%s for %zu locked table%s: %s%s. blocking_sessions shows who waits.", loss, count,
-                       count == 1 ? "" : "s", text_join(steps, &named, ", "), count > named.count ? ", ..." : "");
+                       text_plural(count), text_join(steps, &named, ", "), count > named.count ? ", ..." : "");
 }
 
 Schema catalog_schema_read(const SchemaSteps *steps)

@@ -48,7 +48,7 @@ Error *catalog_type_names(const TALLOC_CTX *ctx, const Db *db, const ResultColum
         uint32_t type = columns->items[i].type;
         *LIST_ADD(ctx, names) = common_name(type);
         if (!names->items[i])
-            *LIST_ADD(ctx, &uncommon) = text_format(ctx, "%u", type);
+            *LIST_ADD(ctx, &uncommon) = text_integer(ctx, type);
     }
     if (uncommon.count == 0)
         return NULL;

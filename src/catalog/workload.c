@@ -182,8 +182,8 @@ Error *workload_read_texts(const TALLOC_CTX *ctx, const WorkloadSource *source, 
     TALLOC_CTX *scratch = memory_context(ctx);
     TextList ids = {0};
     FOR_EACH (statement, statements)
-        *LIST_ADD(scratch, &ids) = text_format(scratch, "%" PRId64, statement->queryid);
-    const char *max_length = text_format(scratch, "%zu", MIN(source->db->settings->max_sql_length, INT32_MAX));
+        *LIST_ADD(scratch, &ids) = text_integer(scratch, statement->queryid);
+    const char *max_length = text_integer(scratch, MIN(source->db->settings->max_sql_length, INT32_MAX));
     Rows rows;
     TRY(db_fetch(scratch, source->db, source->texts, PARAMS(sql_array(scratch, &ids), OWN_STATEMENT, max_length),
                  &rows));

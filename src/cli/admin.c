@@ -59,8 +59,7 @@ static void print_check(const Call *call, const DatabaseJob *job, size_t server)
                       setup->is_superuser ? " (a superuser)" : "");
         size_t gaps = setup_gaps(call, setup, database->schema).count;
         if (gaps && server == 0)
-            buffer_format(&text, "; %zu thing%s missing for full use: see pgsounder health", gaps,
-                          gaps == 1 ? "" : "s");
+            buffer_format(&text, "; %zu thing%s missing for full use: see pgsounder health", gaps, text_plural(gaps));
     }
     Buffer out = buffer_new(call);
     const Terminal *terminal = call->caller->terminal ? call->caller->terminal : &(Terminal){0};

@@ -51,10 +51,7 @@ const char *typed_name(const TALLOC_CTX *ctx, const char *name)
 
 static const char *upper_name(const TALLOC_CTX *ctx, const char *name)
 {
-    char *upper = text_copy(ctx, typed_name(ctx, name));
-    for (char *at = upper; *at; at++)
-        *at = (char)toupper((unsigned char)*at);
-    return upper;
+    return text_upper(ctx, typed_name(ctx, name));
 }
 
 static Command command_of(const TALLOC_CTX *ctx, const Tool *tool)

@@ -48,10 +48,7 @@ static Error *read_variable(const Loading *loading, const Key *key, const char *
 
 static const char *variable_name(const TALLOC_CTX *ctx, const char *prefix, const Key *key)
 {
-    char *name = text_format(ctx, "%s%s", prefix, key->name);
-    for (char *at = name; *at; at++)
-        *at = (char)toupper((unsigned char)*at);
-    return name;
+    return text_upper(ctx, text_format(ctx, "%s%s", prefix, key->name));
 }
 
 static Error *read_overrides(const Loading *loading, const char *prefix, const Key *keys, void *section)

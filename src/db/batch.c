@@ -70,7 +70,7 @@ void batch_set(Batch *batch, const char *name, const char *value)
 void batch_set_ms(Batch *batch, const char *name, int64_t milliseconds)
 {
     /* Zero would turn a timeout off. */
-    batch_set(batch, name, text_format(batch, "%" PRId64, MAX(milliseconds, 1)));
+    batch_set(batch, name, text_integer(batch, MAX(milliseconds, 1)));
 }
 
 void batch_on_notice(Batch *batch, NoticeReceiver *receiver, void *context)

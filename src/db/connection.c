@@ -47,8 +47,7 @@ static Attempt *new_attempt(const Db *db, const ServerConfig *server, const char
     pthread_cond_init(&attempt->changed, NULL);
     talloc_set_destructor(attempt, destroy_attempt);
     add_parameter(attempt, "fallback_application_name", "pgsounder");
-    add_parameter(attempt, "connect_timeout",
-                  text_format(attempt, "%" PRId64, (db->settings->connect_timeout_ms + 999) / 1000));
+    add_parameter(attempt, "connect_timeout", text_integer(attempt, (db->settings->connect_timeout_ms + 999) / 1000));
     for (size_t i = 0; i < server->keywords.count; i++)
         add_parameter(attempt, server->keywords.items[i], server->values.items[i]);
     if (password)

@@ -67,9 +67,9 @@ static Command *add_settings(Builder *builder, Step *step, bool is_local)
     /* SQL_ASCII holds any bytes, and converting them to UTF8 fails the whole query; the printers mend them instead. */
     bool is_raw = text_equal(PQparameterStatus(pg, "server_encoding"), "SQL_ASCII");
     return add(builder, step, statement_session_settings.text,
-               PARAMS(is_local ? "t" : "f", text_format(ctx, "%d", PQbackendPID(pg)),
-                      text_format(ctx, "%" PRId64, settings->query_timeout_ms + BACKSTOP_MARGIN_MS),
-                      text_format(ctx, "%" PRId64, settings->lock_timeout_ms), is_raw ? "SQL_ASCII" : "UTF8"));
+               PARAMS(is_local ? "t" : "f", text_integer(ctx, PQbackendPID(pg)),
+                      text_integer(ctx, settings->query_timeout_ms + BACKSTOP_MARGIN_MS),
+                      text_integer(ctx, settings->lock_timeout_ms), is_raw ? "SQL_ASCII" : "UTF8"));
 }
 
 static void add_opening(Builder *builder)

@@ -144,7 +144,7 @@ Cell cell_digits(const char *digits)
 
 Cell cell_integer(const TALLOC_CTX *ctx, int64_t value)
 {
-    return cell_of(CELL_NUMBER, text_format(ctx, "%" PRId64, value));
+    return cell_of(CELL_NUMBER, text_integer(ctx, value));
 }
 
 Cell cell_real(const TALLOC_CTX *ctx, double value, int decimals)

@@ -274,7 +274,7 @@ const char *value_text(const TALLOC_CTX *ctx, ValueKind kind, Value value)
         return stored_time_text(ctx, kind, value);
     switch (kind) {
     case VALUE_INTEGER:
-        return text_format(ctx, "%" PRId64, integer_of(value));
+        return text_integer(ctx, integer_of(value));
     case VALUE_FLOAT:
         return float_text(ctx, float_of(value), value.length == sizeof(float));
     case VALUE_NUMERIC:

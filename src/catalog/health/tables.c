@@ -61,9 +61,8 @@ Error *catalog_table_facts(const TALLOC_CTX *ctx, const Db *db, const Schema *sc
     OidList oids = {0};
     FOR_EACH (relation, &schema->by_oid)
         *LIST_ADD(batch, &oids) = (*relation)->name.oid;
-    const Step *tables =
-        batch_add(batch, &statement_table_stats,
-                  PARAMS(catalog_oid_array(batch, &oids), text_format(batch, "%d", LEAST_BLOAT_BYTES)));
+    const Step *tables = batch_add(batch, &statement_table_stats,
+                                   PARAMS(catalog_oid_array(batch, &oids), text_integer(batch, LEAST_BLOAT_BYTES)));
     const Step *counters = batch_add(batch, &statement_counters, NO_PARAMS);
     const Step *horizon = batch_add(batch, &statement_xmin_horizon, NO_PARAMS);
     TRY(batch_run(batch));
@@ -113,7 +112,7 @@ Error *catalog_index_facts(const TALLOC_CTX *ctx, const Db *db, IndexFacts *fact
 {
     Batch *batch = batch_new(ctx, db);
     const Step *counters = batch_add(batch, &statement_counters, NO_PARAMS);
-    const Step *fills = batch_add(batch, &statement_index_fills, PARAMS(text_format(batch, "%d", LEAST_BLOAT_BYTES)));
+    const Step *fills = batch_add(batch, &statement_index_fills, PARAMS(text_integer(batch, LEAST_BLOAT_BYTES)));
     const Step *building = batch_add(batch, &statement_tables_being_indexed, NO_PARAMS);
     SchemaRequest request = {.parts = SCHEMA_INDEXES | SCHEMA_CONSTRAINTS | SCHEMA_SIZES,
                              .ignores_privileges = true,
@@ -190,7 +189,7 @@ Error *catalog_sequences(const TALLOC_CTX *ctx, const Db *db, SequenceFacts *fac
         Batch *batch = batch_new(ctx, db);
         batch_set_ms(batch, "lock_timeout", CATALOG_LOCK_TIMEOUT_MS);
         const Step *page = batch_add(batch, &statement_sequences,
-                                     PARAMS(db->database->schema, after, text_format(batch, "%d", SEQUENCES_AT_ONCE)));
+                                     PARAMS(db->database->schema, after, text_integer(batch, SEQUENCES_AT_ONCE)));
         TRY(batch_run(batch));
         for (size_t i = 0; i < page->rows.count; i++)
             add_sequence(ctx, facts, rows_at(page->rows, i));

@@ -42,7 +42,7 @@ NamedSourceList sources_read(const TALLOC_CTX *ctx, const Step *step, const Text
 Error *sources_view_text(const TALLOC_CTX *ctx, const Db *db, uint32_t view, const char **definition)
 {
     Rows rows;
-    TRY(db_fetch(ctx, db, &statement_view_text, PARAMS(text_format(ctx, "%u", view)), &rows));
+    TRY(db_fetch(ctx, db, &statement_view_text, PARAMS(text_integer(ctx, view)), &rows));
     *definition = row_text(rows_at(rows, 0), "definition");
     return *definition ? NULL : error_new(ctx, ERROR_FAILED, "The view was dropped meanwhile.");
 }

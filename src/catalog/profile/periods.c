@@ -82,7 +82,7 @@ static const char *periods_sql(const TALLOC_CTX *ctx, const PeriodRequest *reque
                          trend->unit == UNIT_QUARTER ? "3 months" : text_format(ctx, "1 %s", request->unit), "clock",
                          trend->unit == UNIT_HOUR ? column_clock : "timestamp", "label",
                          trend->unit == UNIT_HOUR ? column_clock : "date", "column_clock", column_clock, "limit",
-                         text_format(ctx, "%d", MAX_PERIODS + 1)));
+                         text_integer(ctx, MAX_PERIODS + 1)));
 }
 
 static Error *with_advice(Error *error)

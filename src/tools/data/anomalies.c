@@ -20,13 +20,6 @@ typedef struct {
     RelationshipList relationships; /* by the oid of `from` */
 } Search;
 
-static const char *some_of(const TALLOC_CTX *ctx, TextList names)
-{
-    size_t more = names.count - MIN(names.count, MAX_NAMED);
-    names.count -= more;
-    return text_format(ctx, "%s%s", text_join(ctx, &names, "; "), more ? text_format(ctx, " and %zu more", more) : "");
-}
-
 static bool ends_the_call(const Error *error)
 {
     return error && (error->kind == ERROR_CANCELLED || error->kind == ERROR_CONNECTION);
@@ -143,7 +136,7 @@ static Error *confirm(Search *search, Checks *checks)
                     error->kind == ERROR_TIMEOUT ? "time ran out"
                                                  : text_format(checks, "a query failed (%s)",
                                                                error->sqlstate ? error->sqlstate : error->message),
-                    some_of(checks, open));
+                    text_join_first(checks, &open, "; ", MAX_NAMED));
     return NULL;
 }
 
@@ -204,12 +197,13 @@ static Error *examine_all(Call *call, Search *search)
         talloc_free(ctx);
     }
     if (sampled.count)
-        report_note(search->report, "Only a sample was checked of %s.", some_of(call, sampled));
+        report_note(search->report, "Only a sample was checked of %s.",
+                    text_join_first(call, &sampled, "; ", MAX_NAMED));
     if (failed.count)
-        report_note(search->report, "Not checked: %s.", some_of(call, failed));
+        report_note(search->report, "Not checked: %s.", text_join_first(call, &failed, "; ", MAX_NAMED));
     if (late.count)
         report_note(search->report, "Time ran out before these tables; ask for each, or use mode sample: %s.",
-                    some_of(call, late));
+                    text_join_first(call, &late, "; ", MAX_NAMED));
     report_fact(search->report, "tables_checked",
                 cell_integer(call, (int64_t)(tables.count - failed.count - late.count)));
     return NULL;

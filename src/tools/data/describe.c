@@ -63,9 +63,10 @@ static void add_columns(Call *call, Report *report, const Relation *relation, co
             *LIST_ADD(call, &unreadable) = name;
     }
     if (quoted.count > 0)
-        report_note(report, "Write these with their quotes: %s.", some_of(call, &quoted, MAX_NAMED));
+        report_note(report, "Write these with their quotes: %s.", text_join_first(call, &quoted, ", ", MAX_NAMED));
     if (unreadable.count > 0 && unreadable.count < relation->columns.count)
-        report_note(report, "This role lacks SELECT on these columns: %s.", some_of(call, &unreadable, MAX_NAMED));
+        report_note(report, "This role lacks SELECT on these columns: %s.",
+                    text_join_first(call, &unreadable, ", ", MAX_NAMED));
     else if (unreadable.count > 0)
         report_note(report, "This role lacks SELECT on %s.", relation->name.qualified);
 }
@@ -169,7 +170,8 @@ static void add_children(Call *call, Report *report, const Description *descript
                       cell_size(call, partition));
     }
     if (heirs.count > 0)
-        report_note(report, "Without ONLY, a query also reads its children: %s.", some_of(call, &heirs, MAX_NAMED));
+        report_note(report, "Without ONLY, a query also reads its children: %s.",
+                    text_join_first(call, &heirs, ", ", MAX_NAMED));
     else if (count > MAX_PARTITIONS_SHOWN)
         report_note(report, "The first and last %d of %zu partitions are shown; pg_partition_tree(%s) lists all.",
                     MAX_PARTITIONS_SHOWN / 2, count, sql_literal(call, relation->name.qualified));

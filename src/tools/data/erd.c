@@ -39,7 +39,7 @@ static RelationshipList join_path(Report *report, const RelationshipList *all, R
                     path.shared_parent);
     if (path.alternatives.count > 0)
         report_note(report, "Other keys between the same tables: %s.",
-                    some_of(report, &path.alternatives, MAX_ALTERNATIVES_NAMED));
+                    text_join_first(report, &path.alternatives, ", ", MAX_ALTERNATIVES_NAMED));
     return path.steps;
 }
 

@@ -19,7 +19,7 @@ static const char *select_list(Report *report, const Relation *relation)
     }
     if (readable.count == 0 || others.count == 0)
         return "*";
-    report_note(report, "Left out, for lack of SELECT: %s.", some_of(report, &others, MAX_NAMED));
+    report_note(report, "Left out, for lack of SELECT: %s.", text_join_first(report, &others, ", ", MAX_NAMED));
     return text_join(report, &readable, ", ");
 }
 

@@ -61,9 +61,9 @@ static const char *columns_text(const TALLOC_CTX *ctx, const ListedRelation *lis
 static void note_overview(Report *report, const Listing *listing)
 {
     report_note(report, "%s tables and views, by schema: %s.", text_count(report, (double)listing->total),
-                some_of(report, &listing->schemas, MAX_NAMED));
+                text_join_first(report, &listing->schemas, ", ", MAX_NAMED));
     if (listing->prefixes.count > 0)
-        report_note(report, "Common names: %s.", some_of(report, &listing->prefixes, MAX_NAMED));
+        report_note(report, "Common names: %s.", text_join_first(report, &listing->prefixes, ", ", MAX_NAMED));
     report_note(report, "Narrow the list with pattern (a part of a name, or schema.*), or search columns with find.");
 }
 
@@ -78,9 +78,9 @@ static void note_access(Report *report, const Schema *schema)
             *LIST_ADD(report, &filtered) = (*relation)->name.qualified;
     }
     if (unreadable.count > 0)
-        report_note(report, "This role lacks SELECT on %s.", some_of(report, &unreadable, MAX_NAMED));
+        report_note(report, "This role lacks SELECT on %s.", text_join_first(report, &unreadable, ", ", MAX_NAMED));
     if (filtered.count > 0)
-        report_note(report, "Row security may hide rows of %s.", some_of(report, &filtered, MAX_NAMED));
+        report_note(report, "Row security may hide rows of %s.", text_join_first(report, &filtered, ", ", MAX_NAMED));
 }
 
 static void note_nothing_found(const Call *call, const char *pattern)

@@ -69,12 +69,6 @@ const char *short_type(const TALLOC_CTX *ctx, const char *type)
     return type;
 }
 
-const char *some_of(const TALLOC_CTX *ctx, const TextList *names, size_t most)
-{
-    const char *shown = text_join(ctx, &(TextList){names->items, MIN(names->count, most)}, ", ");
-    return names->count > most ? text_format(ctx, "%s and %zu more", shown, names->count - most) : shown;
-}
-
 Error *note_failures(Call *call, const DatabaseJobList *jobs)
 {
     if (jobs->count == 1)

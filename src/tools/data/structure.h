@@ -18,8 +18,6 @@ Cell cell_size(const Call *call, const Relation *relation);
 void note_figures(Report *report, const Schema *schema);
 /* varchar(40) for character varying(40), and so on. */
 const char *short_type(const TALLOC_CTX *ctx, const char *type);
-/* The first `most` joined by commas, and the number of the others. */
-const char *some_of(const TALLOC_CTX *ctx, const TextList *names, size_t most);
 /* Notes each job that failed. If none succeeded, the call fails. */
 Error *note_failures(Call *call, const DatabaseJobList *jobs);
 /* Why a query would show fewer rows than there are, or none. */

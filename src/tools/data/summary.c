@@ -38,7 +38,7 @@ static void add_totals(Call *call, Table *table, const char *database, const Sch
               cell_real(call, bytes, 0), cell_integer(call, views));
     if (uncounted > 0)
         report_note(call->report, "%s: the total leaves out %zu table%s whose row count is unknown.", database,
-                    uncounted, uncounted == 1 ? "" : "s");
+                    uncounted, text_plural(uncounted));
 }
 
 static int by_size(const void *a, const void *b)

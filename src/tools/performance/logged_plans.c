@@ -9,6 +9,7 @@
 #include "analysis/plan/runs.h"
 #include "base/text.h"
 #include "catalog/workload.h"
+#include "config/url.h"
 #include "db/statement.h"
 #include "tools/plans/log_files.h"
 
@@ -81,15 +82,6 @@ static void take_entry(void *context, const LogEntry *entry, uint64_t sequence)
     }
 }
 
-static const char *name_on_server(const DatabaseConfig *database)
-{
-    const ServerConfig *primary = database->servers.items;
-    for (size_t i = 0; i < primary->keywords.count; i++)
-        if (text_equal(primary->keywords.items[i], "dbname"))
-            return primary->values.items[i];
-    return NULL;
-}
-
 /* A stderr log seldom has queryids, so the statement is also known by its text, if the database can be asked. */
 static Error *select_queryid(Call *call, Selection *selection)
 {
@@ -114,7 +106,7 @@ static Error *choose(Call *call, Selection *selection, const char **pattern)
     if (!*pattern) {
         TRY(call_choose_database(call));
         *pattern = call->db->database->logs;
-        selection->database = name_on_server(call->db->database);
+        selection->database = server_value(call->db->database->servers.items, "dbname");
     }
     if (!*pattern)
         return error_hint(
@@ -159,7 +151,7 @@ static void add_statements(Call *call, const StatementRunsList *top)
         TABLE_ROW(table, cell_clipped(shown_text(call, statement), MAX(TEXT_BUDGET_BYTES / top->count, MIN_TEXT_BYTES)),
                   cell_integer(call, (int64_t)statement->runs), cell_ms(call, statement->total_ms),
                   cell_ms(call, statement->max_ms), cell_integer(call, (int64_t)statement->plans.count),
-                  cell_text(statement->queryid ? text_format(call, "%" PRId64, statement->queryid) : NULL));
+                  cell_text(statement->queryid ? text_integer(call, statement->queryid) : NULL));
         if (statement->plans.count == RUNS_MAX_PLANS)
             report_note(call->report, "Plans are counted up to %d for a statement.", RUNS_MAX_PLANS);
     }

@@ -80,7 +80,7 @@ static NamedCells statement_row(Call *call, const Workload *workload, const Reco
     double touched = statement->hit_bytes + statement->read_bytes;
     double mean_ms = statement_measure(statement, MEASURE_MEAN_TIME);
     NamedCells row = {0};
-    put(&row, "queryid", cell_text(text_format(call, "%" PRId64, statement->queryid)));
+    put(&row, "queryid", cell_text(text_integer(call, statement->queryid)));
     put(&row, "query", cell_clipped(statement->query, text_bytes));
     put(&row, "calls", cell_real(call, statement->calls, 0));
     put(&row, "total_ms", cell_real(call, statement->total_ms, statement->total_ms < 100 ? 2 : 1));

@@ -158,12 +158,9 @@ const char *planning_caveats(const TALLOC_CTX *ctx, const Planned *statement)
         *LIST_ADD(ctx, &sentences) =
             text_format(ctx, "Planned as the read that finds the rows of this %s; nothing was changed or locked.",
                         statement->write);
-    TextList shown = statement->guesses;
-    shown.count = MIN(shown.count, MAX_GUESSES_SHOWN);
-    size_t more = statement->guesses.count - shown.count;
-    if (shown.count > 0)
-        *LIST_ADD(ctx, &sentences) = text_format(ctx, "Guessed %s%s.", text_join(ctx, &shown, ", "),
-                                                 more ? text_format(ctx, " and %zu more", more) : "");
+    if (statement->guesses.count > 0)
+        *LIST_ADD(ctx, &sentences) =
+            text_format(ctx, "Guessed %s.", text_join_first(ctx, &statement->guesses, ", ", MAX_GUESSES_SHOWN));
     if (statement->is_generic && has_append(statement->plan))
         *LIST_ADD(ctx, &sentences) = "Without values, every partition is costed.";
     return sentences.count ? text_join(ctx, &sentences, " ") : NULL;

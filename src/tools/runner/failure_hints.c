@@ -130,7 +130,7 @@ static const char *nearest_column(const Failure *failure)
     if (schema.relations.count != 1)
         return text_format(call, "%sdescribe lists the columns of a table.", advice);
     return text_format(call, "%s%s has: %s.", advice, schema.relations.items[0]->name.qualified,
-                       some_of(call, &names, MAX_COLUMNS_LISTED));
+                       text_join_first(call, &names, ", ", MAX_COLUMNS_LISTED));
 }
 
 static OidList oids_of(const TALLOC_CTX *ctx, const Schema *schema)
@@ -158,7 +158,7 @@ static const char *missing_grants(const Failure *failure)
                 *LIST_ADD(call, &readable) = sql_name(call, column->name);
         if (readable.count > 0 && readable.count < (*relation)->columns.count)
             instead = text_format(call, "Of %s this role may read only %s. ", (*relation)->name.qualified,
-                                  some_of(call, &readable, MAX_COLUMNS_LISTED));
+                                  text_join_first(call, &readable, ", ", MAX_COLUMNS_LISTED));
     }
     grants.count = MIN(grants.count, MAX_GRANTS_LISTED);
     return text_format(call, "%sThe owner can run: %s", instead, text_join(call, &grants, " "));

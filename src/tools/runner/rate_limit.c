@@ -115,6 +115,6 @@ Error *rate_limiter_admit(const TALLOC_CTX *ctx, RateLimiter *limiter, const cha
     if (!is_full)
         return NULL;
     Error *error = error_rejected(ctx, "rate_limit", "Refused: the rate limit of %s is %zu call%s a minute.", tool,
-                                  limit, limit == 1 ? "" : "s");
+                                  limit, text_plural(limit));
     return error_hint(error, "Try again in %d s.", (int)((wait_ms + 999) / 1000));
 }

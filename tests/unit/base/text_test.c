@@ -41,6 +41,13 @@ static void scanning_by_words_finds_every_byte(void **state)
     }
 }
 
+static void a_long_list_ends_in_a_count(void **state)
+{
+    TextList names = text_split(*state, "a,b,c", ',');
+    assert_string_equal(text_join_first(*state, &names, "; ", 3), "a; b; c");
+    assert_string_equal(text_join_first(*state, &names, ", ", 2), "a, b and 1 more");
+}
+
 static void json_is_one_valid_line(void **state)
 {
     Buffer out = buffer_new(*state);
@@ -68,8 +75,8 @@ static void the_nearest_names_come_first(void **state)
 
 int main(void)
 {
-    const struct CMUnitTest tests[] = {TEST(figures_read_naturally), TEST(invalid_utf8_is_recognized),
-                                       TEST(scanning_by_words_finds_every_byte), TEST(json_is_one_valid_line),
-                                       TEST(the_nearest_names_come_first)};
+    const struct CMUnitTest tests[] = {
+        TEST(figures_read_naturally),      TEST(invalid_utf8_is_recognized), TEST(scanning_by_words_finds_every_byte),
+        TEST(a_long_list_ends_in_a_count), TEST(json_is_one_valid_line),     TEST(the_nearest_names_come_first)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
