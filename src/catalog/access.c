@@ -51,22 +51,17 @@ Error *catalog_setup(const TALLOC_CTX *ctx, const Db *db, Setup *setup)
     const Step *schemas = batch_add(batch, &statement_access_schemas, PARAMS(db->database->schema));
     const Step *may_set =
         version >= GRANTS_SETTINGS_FROM ? batch_add(batch, &statement_access_may_set, NO_PARAMS) : NULL;
-    Step *size = batch_add(batch, &statement_access_database_size, NO_PARAMS);
-    size->is_optional = true;
+    const Step *size = batch_add_optional(batch, &statement_access_database_size, NO_PARAMS);
     TRY(batch_run(batch));
 
     *setup = read_server(rows_at(server->rows, 0));
     setup->size_bytes = size->error ? NAN : row_real(rows_at(size->rows, 0), "size_bytes");
     setup->may_set_auto_explain = may_set ? row_bool(rows_at(may_set->rows, 0), "may_set") : setup->is_superuser;
-    for (size_t i = 0; i < extensions->rows.count; i++) {
-        Row row = rows_at(extensions->rows, i);
+    FOR_EACH_ROW (row, extensions->rows)
         *(text_equal(row_text(row, "name"), "hypopg") ? &setup->hypopg : &setup->statements) =
             (ExtensionState){row_bool(row, "is_available"), row_text(row, "schema"), row_bool(row, "is_usable")};
-    }
-    for (size_t i = 0; i < schemas->rows.count; i++) {
-        Row row = rows_at(schemas->rows, i);
+    FOR_EACH_ROW (row, schemas->rows)
         *LIST_ADD(ctx, &setup->schemas) =
             (SetupSchema){row_text(row, "name"), row_array(ctx, row, "owners"), row_integer(row, "unreadable")};
-    }
     return NULL;
 }

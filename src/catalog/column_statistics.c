@@ -11,8 +11,7 @@ Error *catalog_column_statistics(const TALLOC_CTX *ctx, const Db *db, const OidL
         return NULL;
     Rows rows;
     TRY(db_fetch(ctx, db, &statement_column_statistics, PARAMS(catalog_oid_array(ctx, relations)), &rows));
-    for (size_t i = 0; i < rows.count; i++) {
-        Row row = rows_at(rows, i);
+    FOR_EACH_ROW (row, rows) {
         ColumnStatistics *column = LIST_ADD(ctx, statistics);
         *column = (ColumnStatistics){.relation = row_oid(row, "oid"),
                                      .column = row_text(row, "attname"),

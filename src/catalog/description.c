@@ -19,15 +19,14 @@ const Step *catalog_types_add(Batch *batch, const Db *db, const SchemaRequest *r
 DefinitionList catalog_types_read(const TALLOC_CTX *ctx, const Step *step)
 {
     DefinitionList types = {0};
-    for (size_t i = 0; i < step->rows.count; i++)
-        *LIST_ADD(ctx, &types) = read_definition(rows_at(step->rows, i));
+    FOR_EACH_ROW (row, step->rows)
+        *LIST_ADD(ctx, &types) = read_definition(row);
     return types;
 }
 
 static void read_family(const TALLOC_CTX *ctx, const Step *step, Description *description)
 {
-    for (size_t i = 0; i < step->rows.count; i++) {
-        Row row = rows_at(step->rows, i);
+    FOR_EACH_ROW (row, step->rows) {
         Relative relative = {row_oid(row, "oid"), row_text(row, "name"), row_text(row, "bound")};
         if (row_bool(row, "is_child"))
             *LIST_ADD(ctx, &description->children) = relative;

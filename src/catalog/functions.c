@@ -13,7 +13,7 @@ static Function read_function(const TALLOC_CTX *ctx, Row row)
                       .qualified = sql_qualified(ctx, row_text(row, "schema"), row_text(row, "name")),
                       .arguments = row_text(row, "arguments"),
                       .language = row_text(row, "language"),
-                      .volatility = row_text(row, "volatility")[0],
+                      .volatility = row_letter(row, "volatility"),
                       .returns_value = row_bool(row, "returns_value"),
                       .is_in_extension = row_bool(row, "is_in_extension"),
                       .sets_plan_cache_mode = row_bool(row, "sets_plan_cache_mode"),
@@ -29,11 +29,12 @@ static Error *read_functions(const TALLOC_CTX *ctx, const Db *db, TextList param
     const Step *listed = batch_add(batch, &statement_functions, params);
     const Step *volatiles = batch_add(batch, &statement_volatile_names, NO_PARAMS);
     TRY(batch_run(batch));
-    Row row = rows_at(volatiles->rows, 0);
-    *functions = (Functions){.volatile_names = row_array(ctx, row, "names"), .tracking = row_text(row, "tracking")};
+    Row common = rows_at(volatiles->rows, 0);
+    *functions =
+        (Functions){.volatile_names = row_array(ctx, common, "names"), .tracking = row_text(common, "tracking")};
     text_list_sort(&functions->volatile_names);
-    for (size_t i = 0; i < listed->rows.count; i++)
-        *LIST_ADD(ctx, &functions->functions) = read_function(ctx, rows_at(listed->rows, i));
+    FOR_EACH_ROW (row, listed->rows)
+        *LIST_ADD(ctx, &functions->functions) = read_function(ctx, row);
     return NULL;
 }
 

@@ -99,8 +99,8 @@ Error *catalog_taken_names(const TALLOC_CTX *ctx, const Db *db, TakenNames **nam
     Rows rows;
     TRY(db_fetch(ctx, db, &statement_indexing_names, NO_PARAMS, &rows));
     *names = taken_names_new(ctx);
-    for (size_t i = 0; i < rows.count; i++)
-        taken_names_add(*names, row_text(rows_at(rows, i), "nspname"), row_text(rows_at(rows, i), "relname"));
+    FOR_EACH_ROW (row, rows)
+        taken_names_add(*names, row_text(row, "nspname"), row_text(row, "relname"));
     return NULL;
 }
 
@@ -108,8 +108,7 @@ Error *catalog_function_bodies(const TALLOC_CTX *ctx, const Db *db, const TextLi
 {
     Rows rows;
     TRY(db_fetch(ctx, db, &statement_indexing_functions, PARAMS(sql_array(ctx, names)), &rows));
-    for (size_t i = 0; i < rows.count; i++) {
-        Row row = rows_at(rows, i);
+    FOR_EACH_ROW (row, rows) {
         const char *name = row_text(row, "proname");
         *LIST_ADD(ctx, bodies) =
             (FunctionBody){name, sql_qualified(ctx, row_text(row, "nspname"), name), row_text(row, "body")};

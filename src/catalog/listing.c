@@ -65,11 +65,9 @@ Error *catalog_matches(const TALLOC_CTX *ctx, const Db *db, const char *pattern,
                            PARAMS(like_pattern(ctx, pattern), bare_pattern(ctx, pattern), text_integer(ctx, limit)));
     TRY(batch_run(batch));
     *matches = (NameMatchList){0};
-    for (size_t i = 0; i < step->rows.count; i++) {
-        Row row = rows_at(step->rows, i);
+    FOR_EACH_ROW (row, step->rows)
         *LIST_ADD(ctx, matches) = (NameMatch){sql_qualified(ctx, row_text(row, "nspname"), row_text(row, "relname")),
-                                              (RelationKind)row_text(row, "relkind")[0], row_text(row, "attname"),
+                                              (RelationKind)row_letter(row, "relkind"), row_text(row, "attname"),
                                               row_text(row, "type_name"), row_text(row, "comment")};
-    }
     return NULL;
 }

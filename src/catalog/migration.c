@@ -14,10 +14,9 @@ static Entity *add_entity(Model *model, NameSpace space, Row row)
 static void read_relations(Model *model, Rows rows)
 {
     size_t first = model->entities.count;
-    for (size_t i = 0; i < rows.count; i++) {
-        Row row = rows_at(rows, i);
+    FOR_EACH_ROW (row, rows) {
         Entity *relation = add_entity(model, SPACE_RELATION, row);
-        relation->kind = row_text(row, "kind")[0];
+        relation->kind = row_letter(row, "kind");
         relation->rows = row_real(row, "rows");
         relation->bytes = row_real(row, "bytes");
         relation->is_unlogged = row_bool(row, "is_unlogged");
@@ -43,12 +42,12 @@ static OidList read_oids(const TALLOC_CTX *ctx, Row row, const char *column)
 static void read_types(Model *model, Rows rows)
 {
     size_t first = model->entities.count;
-    for (size_t i = 0; i < rows.count; i++)
-        add_entity(model, SPACE_TYPE, rows_at(rows, i));
+    FOR_EACH_ROW (row, rows)
+        add_entity(model, SPACE_TYPE, row);
     for (size_t i = 0; i < rows.count; i++) {
         Row row = rows_at(rows, i);
         Entity *type = model->entities.items[first + i];
-        type->kind = row_text(row, "typcategory")[0];
+        type->kind = row_letter(row, "typcategory");
         type->parent = model_by_oid(model, SPACE_TYPE, row_oid(row, "element"));
         type->type.base = model_by_oid(model, SPACE_TYPE, row_oid(row, "typbasetype"));
         type->type.base_modifier = (int)row_integer(row, "typtypmod");
@@ -80,8 +79,7 @@ static Error *read_names(Model *model, const Db *db)
         model_add(model, SPACE_SCHEMA, "", *schema, 0);
     read_relations(model, relations->rows);
     read_types(model, types->rows);
-    for (size_t i = 0; i < functions->rows.count; i++) {
-        Row row = rows_at(functions->rows, i);
+    FOR_EACH_ROW (row, functions->rows) {
         Entity *function = add_entity(model, SPACE_FUNCTION, row);
         function->is_volatile = row_bool(row, "is_volatile");
         function->is_overloaded = row_bool(row, "is_overloaded");
@@ -91,7 +89,7 @@ static Error *read_names(Model *model, const Db *db)
 
 static void read_dependent(Model *model, Row row)
 {
-    Entity *entity = model_by_oid(model, (NameSpace)row_text(row, "space")[0], row_oid(row, "oid"));
+    Entity *entity = model_by_oid(model, (NameSpace)row_letter(row, "space"), row_oid(row, "oid"));
     Dependent dependent = {.kind = row_text(row, "kind"),
                            .name = row_text(row, "name"),
                            .owner = model_by_oid(model, SPACE_RELATION, row_oid(row, "owner"))};
@@ -138,8 +136,8 @@ static void read_holder(Model *model, Row row)
 
 static void read_each(Model *model, const Step *step, void (*read)(Model *, Row))
 {
-    for (size_t i = 0; i < step->rows.count; i++)
-        read(model, rows_at(step->rows, i));
+    FOR_EACH_ROW (row, step->rows)
+        read(model, row);
 }
 
 Error *catalog_migration_model(const TALLOC_CTX *ctx, const Db *db, const DdlScript *script, Model **result,

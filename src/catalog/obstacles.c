@@ -37,8 +37,8 @@ OidList catalog_mentioned_relations(const TALLOC_CTX *ctx, const Db *db, const M
     MentionArrays arrays = as_arrays(ctx, mentions);
     Rows rows = fetch_or_nothing(ctx, db, &statement_mentioned_relations,
                                  PARAMS(arrays.qualifiers, arrays.names, row_text(rows_at(path->rows, 0), "schemas")));
-    for (size_t i = 0; i < rows.count; i++)
-        *LIST_ADD(ctx, &oids) = row_oid(rows_at(rows, i), "oid");
+    FOR_EACH_ROW (row, rows)
+        *LIST_ADD(ctx, &oids) = row_oid(row, "oid");
     return oids;
 }
 
@@ -49,8 +49,8 @@ TextList catalog_missing_grants(const TALLOC_CTX *ctx, const Db *db, const OidLi
     Rows rows = fetch_or_nothing(ctx, db, &statement_grants_missing_for,
                                  PARAMS(catalog_oid_array(ctx, relations), arrays.qualifiers, arrays.names));
     TextList grants = {0};
-    for (size_t i = 0; i < rows.count; i++)
-        *LIST_ADD(ctx, &grants) = row_text(rows_at(rows, i), "statement");
+    FOR_EACH_ROW (row, rows)
+        *LIST_ADD(ctx, &grants) = row_text(row, "statement");
     return grants;
 }
 
@@ -58,14 +58,12 @@ LockHolderList catalog_lock_holders(const TALLOC_CTX *ctx, const Db *db, const O
 {
     Rows rows = fetch_or_nothing(ctx, db, &statement_lock_holders, PARAMS(catalog_oid_array(ctx, relations)));
     LockHolderList holders = {0};
-    for (size_t i = 0; i < rows.count; i++) {
-        Row row = rows_at(rows, i);
+    FOR_EACH_ROW (row, rows)
         *LIST_ADD(ctx, &holders) = (LockHolder){.pid = (int)row_integer(row, "pid"),
                                                 .state = row_text(row, "state"),
                                                 .transaction_ms = row_real(row, "transaction_ms"),
                                                 .mode = row_text(row, "mode"),
                                                 .table = row_text(row, "relation"),
                                                 .is_granted = row_bool(row, "granted")};
-    }
     return holders;
 }

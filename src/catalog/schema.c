@@ -26,12 +26,7 @@ struct SchemaSteps {
     LIST(PartStep) details;
 };
 
-static char row_letter(Row row, const char *column)
-{
-    return row_text(row, column)[0];
-}
-
-static RelationName read_name(const TALLOC_CTX *ctx, Row row, const char *oid_column)
+RelationName catalog_read_name(const TALLOC_CTX *ctx, Row row, const char *oid_column)
 {
     const char *schema = row_text(row, "nspname");
     const char *name = row_text(row, "relname");
@@ -44,7 +39,7 @@ static RelationName read_name(const TALLOC_CTX *ctx, Row row, const char *oid_co
 static Relation *read_relation(const TALLOC_CTX *ctx, Row row)
 {
     Relation *relation = NEW(ctx, Relation);
-    *relation = (Relation){.name = read_name(ctx, row, "oid"),
+    *relation = (Relation){.name = catalog_read_name(ctx, row, "oid"),
                            .comment = row_text(row, "comment"),
                            .rows = row_real(row, "rows"),
                            .live_rows = row_real(row, "live_rows"),
@@ -141,13 +136,14 @@ static Constraint constraint_of(const TALLOC_CTX *ctx, Row row, RelationName tab
 
 static void read_constraint(const TALLOC_CTX *ctx, Relation *relation, Row row)
 {
-    *LIST_ADD(ctx, &relation->constraints) = constraint_of(ctx, row, relation->name, read_name(ctx, row, "other_oid"));
+    *LIST_ADD(ctx, &relation->constraints) =
+        constraint_of(ctx, row, relation->name, catalog_read_name(ctx, row, "other_oid"));
 }
 
 static void read_reference(const TALLOC_CTX *ctx, Relation *relation, Row row)
 {
     *LIST_ADD(ctx, &relation->referenced_by) =
-        constraint_of(ctx, row, read_name(ctx, row, "other_oid"), relation->name);
+        constraint_of(ctx, row, catalog_read_name(ctx, row, "other_oid"), relation->name);
 }
 
 static void read_lock(const TALLOC_CTX *ctx, Relation *relation, Row row)
@@ -298,8 +294,7 @@ static const char *what_was_left_out(const SchemaSteps *steps, const Schema *sch
 Schema catalog_schema_read(const SchemaSteps *steps)
 {
     Schema schema = {0};
-    for (size_t i = 0; i < steps->relations->rows.count; i++) {
-        Row row = rows_at(steps->relations->rows, i);
+    FOR_EACH_ROW (row, steps->relations->rows) {
         Relation *relation = read_relation(steps, row);
         *LIST_ADD(steps, &schema.by_oid) = relation;
         if (row_bool(row, "is_asked"))

@@ -52,5 +52,7 @@ Step *catalog_add_scoped(Batch *batch, const Db *db, const SchemaRequest *reques
 /* A lock can be taken between the look at pg_locks and the call that needs it; this bounds the wait. */
 enum { CATALOG_LOCK_TIMEOUT_MS = 100 };
 
+/* From the columns nspname, relname and relkind; zeroed if relname is NULL. */
+RelationName catalog_read_name(const TALLOC_CTX *ctx, Row row, const char *oid_column);
 /* The oids as an array to bind; NULL for an empty list. */
 const char *catalog_oid_array(const TALLOC_CTX *ctx, const OidList *oids);

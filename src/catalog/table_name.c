@@ -5,6 +5,7 @@
 #include "base/buffer.h"
 #include "base/nearest.h"
 #include "base/text.h"
+#include "catalog/schema.h"
 #include "db/batch.h"
 #include "sql/names.h"
 #include "statements.h"
@@ -40,14 +41,6 @@ static ReadingList readings_of(const TALLOC_CTX *ctx, const char *typed)
         *LIST_ADD(ctx, &readings) =
             (Reading){unquote(ctx, text_copy_bytes(ctx, typed, (size_t)(dot - typed))), unquote(ctx, dot + 1)};
     return readings;
-}
-
-static RelationName read_relation(const TALLOC_CTX *ctx, Row row)
-{
-    const char *schema = row_text(row, "nspname");
-    const char *name = row_text(row, "relname");
-    return (RelationName){row_oid(row, "oid"), (RelationKind)row_text(row, "relkind")[0], schema, name,
-                          sql_qualified(ctx, schema, name)};
 }
 
 /* Only the server can fold letters beyond ASCII; for those, its having returned the row is the match. */
@@ -86,8 +79,8 @@ TextList catalog_tables_starting_with(const TALLOC_CTX *ctx, const Db *db, const
     Rows rows = {0};
     db_fetch(ctx, db, &statement_tables_named, PARAMS(NULL), &rows);
     size_t length = strlen(prefix);
-    for (size_t i = 0; i < rows.count; i++) {
-        RelationName relation = read_relation(ctx, rows_at(rows, i));
+    FOR_EACH_ROW (row, rows) {
+        RelationName relation = catalog_read_name(ctx, row, "oid");
         bool is_listed =
             db->database->schema ? text_equal(db->database->schema, relation.schema) : !is_system(&relation);
         if (is_listed &&
@@ -103,8 +96,8 @@ const char *catalog_nearest_tables(const TALLOC_CTX *ctx, const Db *db, const ch
     if (db_fetch(ctx, db, &statement_tables_named, PARAMS(NULL), &rows))
         return NULL;
     Nearest nearest = {.typed = name};
-    for (size_t i = 0; i < rows.count; i++) {
-        RelationName relation = read_relation(ctx, rows_at(rows, i));
+    FOR_EACH_ROW (row, rows) {
+        RelationName relation = catalog_read_name(ctx, row, "oid");
         if (!is_system(&relation) || text_starts_with(name, "pg_"))
             nearest_offer(&nearest, relation.name, relation.qualified);
     }
@@ -138,8 +131,8 @@ Error *catalog_find_table(const TALLOC_CTX *ctx, const Db *db, const char *typed
 
     size_t best = SIZE_MAX;
     TextList candidates = {0};
-    for (size_t i = 0; i < named->rows.count; i++) {
-        RelationName candidate = read_relation(ctx, rows_at(named->rows, i));
+    FOR_EACH_ROW (row, named->rows) {
+        RelationName candidate = catalog_read_name(ctx, row, "oid");
         size_t own = SIZE_MAX;
         FOR_EACH (reading, &readings)
             own = MIN(own, rank(&candidate, reading, &path));

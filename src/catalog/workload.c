@@ -126,8 +126,7 @@ static void add_counters(const TALLOC_CTX *ctx, Workload *workload, Row row)
 static void add_kcache(Workload *workload, Rows rows)
 {
     workload->has_kcache = true;
-    for (size_t i = 0; i < rows.count; i++) {
-        Row row = rows_at(rows, i);
+    FOR_EACH_ROW (row, rows) {
         RecordedStatement *statement = workload_find(workload, row_integer(row, "queryid"), row_bool(row, "is_nested"));
         if (statement) {
             statement->cpu_ms = row_real(row, "cpu_ms");
@@ -138,11 +137,7 @@ static void add_kcache(Workload *workload, Rows rows)
 
 static const Step *add_if_installed(Batch *batch, const Statement *statement)
 {
-    if (!statement)
-        return NULL;
-    Step *step = batch_add(batch, statement, NO_PARAMS);
-    step->is_optional = true;
-    return step;
+    return statement ? batch_add_optional(batch, statement, NO_PARAMS) : NULL;
 }
 
 Error *workload_read_counters(const TALLOC_CTX *ctx, const WorkloadSource *source, Workload *workload)
@@ -154,8 +149,8 @@ Error *workload_read_counters(const TALLOC_CTX *ctx, const WorkloadSource *sourc
     TRY(batch_run(batch));
 
     *workload = (Workload){.age_s = NAN, .is_tracking = source->is_tracking, .has_wal = source->has_wal};
-    for (size_t i = 0; i < counters->rows.count; i++)
-        add_counters(ctx, workload, rows_at(counters->rows, i));
+    FOR_EACH_ROW (row, counters->rows)
+        add_counters(ctx, workload, row);
     if (info && info->rows.count) {
         Row row = rows_at(info->rows, 0);
         workload->since = text_copy(ctx, row_text(row, "since"));
@@ -188,9 +183,9 @@ Error *workload_read_texts(const TALLOC_CTX *ctx, const WorkloadSource *source, 
     TRY(db_fetch(scratch, source->db, source->texts, PARAMS(sql_array(scratch, &ids), OWN_STATEMENT, max_length),
                  &rows));
 
-    for (size_t i = 0; i < rows.count; i++) {
-        int64_t queryid = row_integer(rows_at(rows, i), "queryid");
-        const char *query = statement_text(ctx, row_text(rows_at(rows, i), "query"));
+    FOR_EACH_ROW (row, rows) {
+        int64_t queryid = row_integer(row, "queryid");
+        const char *query = statement_text(ctx, row_text(row, "query"));
         FOR_EACH (statement, statements)
             if (statement->queryid == queryid)
                 statement->query = query ? query : "<the server lost this text>";

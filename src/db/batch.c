@@ -37,6 +37,13 @@ Step *batch_add(Batch *batch, const Statement *statement, TextList params)
     return &part->step;
 }
 
+Step *batch_add_optional(Batch *batch, const Statement *statement, TextList params)
+{
+    Step *step = batch_add(batch, statement, params);
+    step->is_optional = true;
+    return step;
+}
+
 const Statement *statement_with_names(const TALLOC_CTX *ctx, const Statement *statement, TextList pairs)
 {
     Statement *named = NEW(ctx, Statement);

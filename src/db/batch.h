@@ -3,8 +3,7 @@
  *
  *     Batch *batch = batch_new(ctx, db);
  *     Step *tables = batch_add(batch, &statement_tables, PARAMS(schema));
- *     Step *sizes = batch_add(batch, &statement_sizes, NO_PARAMS);
- *     sizes->is_optional = true;
+ *     Step *sizes = batch_add_optional(batch, &statement_sizes, NO_PARAMS);
  *     TRY(batch_run(batch));
  *
  * Embedded statements run with search_path = pg_catalog, so names printed by the server come out qualified. A caller's
@@ -48,6 +47,7 @@ typedef struct {
 Batch *batch_new(const TALLOC_CTX *ctx, const Db *db);
 
 Step *batch_add(Batch *batch, const Statement *statement, TextList params);
+Step *batch_add_optional(Batch *batch, const Statement *statement, TextList params);
 /* Replaces each :"name" in the statement by the quoted identifier: pairs are name, identifier, name, identifier... */
 const Statement *statement_with_names(const TALLOC_CTX *ctx, const Statement *statement, TextList pairs);
 /* Undoes what ROLLBACK does not. Runs last, even after a failure, under any search_path: qualify all it names. */

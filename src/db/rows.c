@@ -67,6 +67,12 @@ bool row_bool(Row row, const char *column)
     return text && text[0] == 't';
 }
 
+char row_letter(Row row, const char *column)
+{
+    const char *text = row_text(row, column);
+    return text ? text[0] : '\0';
+}
+
 TextList row_array(const TALLOC_CTX *ctx, Row row, const char *column)
 {
     return sql_array_elements(ctx, row_text(row, column));

@@ -24,6 +24,7 @@ typedef struct {
 typedef LIST(ResultColumn) ResultColumnList;
 
 Row rows_at(Rows rows, size_t index);
+#define FOR_EACH_ROW(row, rows) for (Row row = rows_at(rows, 0); (size_t)row.index < (rows).count; row.index++)
 /* A copy, which outlives the rows. */
 ResultColumnList rows_columns(const TALLOC_CTX *ctx, Rows rows);
 
@@ -38,4 +39,6 @@ int64_t row_integer(Row row, const char *column);
 uint32_t row_oid(Row row, const char *column);
 double row_real(Row row, const char *column);
 bool row_bool(Row row, const char *column);
+/* A one-letter code, such as relkind. */
+char row_letter(Row row, const char *column);
 TextList row_array(const TALLOC_CTX *ctx, Row row, const char *column);

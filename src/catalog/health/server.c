@@ -23,8 +23,7 @@ static ServerFacts read_state(Row row)
 
 static const Error *read_standbys(const TALLOC_CTX *ctx, const Step *step, ServerFacts *facts)
 {
-    for (size_t i = 0; i < step->rows.count; i++) {
-        Row row = rows_at(step->rows, i);
+    FOR_EACH_ROW (row, step->rows) {
         if (row_bool(row, "is_hidden"))
             return error_new(ctx, ERROR_FAILED, "The standbys' positions are hidden. GRANT pg_monitor to this role.");
         *LIST_ADD(ctx, &facts->standbys) =
@@ -35,29 +34,18 @@ static const Error *read_standbys(const TALLOC_CTX *ctx, const Step *step, Serve
 
 static const Error *read_slots(const TALLOC_CTX *ctx, const Step *step, ServerFacts *facts)
 {
-    for (size_t i = 0; i < step->rows.count; i++) {
-        Row row = rows_at(step->rows, i);
+    FOR_EACH_ROW (row, step->rows)
         *LIST_ADD(ctx, &facts->idle_slots) =
             (IdleSlot){row_text(row, "slot_name"), row_real(row, "retained_bytes"), row_bool(row, "is_lost")};
-    }
     return step->error;
 }
 
 static const Error *read_collations(const TALLOC_CTX *ctx, const Step *step, ServerFacts *facts)
 {
-    for (size_t i = 0; i < step->rows.count; i++) {
-        Row row = rows_at(step->rows, i);
+    FOR_EACH_ROW (row, step->rows)
         *LIST_ADD(ctx, &facts->collations) = (CollationDrift){row_text(row, "name"), row_text(row, "recorded"),
                                                               row_text(row, "actual"), row_array(ctx, row, "indexes")};
-    }
     return step->error;
-}
-
-static const Step *add_optional(Batch *batch, const Statement *statement)
-{
-    Step *step = batch_add(batch, statement, NO_PARAMS);
-    step->is_optional = true;
-    return step;
 }
 
 Error *catalog_server_facts(const TALLOC_CTX *ctx, const Db *db, ServerFacts *facts, ServerGaps *gaps)
@@ -72,19 +60,18 @@ Error *catalog_server_facts(const TALLOC_CTX *ctx, const Db *db, ServerFacts *fa
     TextList risky = risky_setting_names(batch);
     const Step *state = batch_add(batch, statement_with_names(batch, &statement_server_state, names), NO_PARAMS);
     const Step *settings = batch_add(batch, &statement_named_settings, PARAMS(sql_array(batch, &risky)));
-    const Step *standbys = add_optional(batch, &statement_standby_lags);
-    const Step *slots = add_optional(batch, &statement_idle_slots);
-    const Step *collations = add_optional(batch, &statement_collation_drift);
-    const Step *database_collation =
-        version >= DATABASE_COLLATION_VERSION ? add_optional(batch, &statement_database_collation_drift) : NULL;
+    const Step *standbys = batch_add_optional(batch, &statement_standby_lags, NO_PARAMS);
+    const Step *slots = batch_add_optional(batch, &statement_idle_slots, NO_PARAMS);
+    const Step *collations = batch_add_optional(batch, &statement_collation_drift, NO_PARAMS);
+    const Step *database_collation = version >= DATABASE_COLLATION_VERSION
+                                         ? batch_add_optional(batch, &statement_database_collation_drift, NO_PARAMS)
+                                         : NULL;
     TRY(batch_run(batch));
 
     *facts = read_state(rows_at(state->rows, 0));
-    for (size_t i = 0; i < settings->rows.count; i++) {
-        Row row = rows_at(settings->rows, i);
+    FOR_EACH_ROW (row, settings->rows)
         *LIST_ADD(ctx, &facts->settings) =
             (Setting){row_text(row, "name"), row_text(row, "reset_val"), row_text(row, "source")};
-    }
     gaps->standbys = read_standbys(ctx, standbys, facts);
     gaps->slots = read_slots(ctx, slots, facts);
     gaps->collations = read_collations(ctx, collations, facts);

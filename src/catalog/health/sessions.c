@@ -49,20 +49,16 @@ Error *catalog_sessions(const TALLOC_CTX *ctx, const Db *db, SessionFacts *facts
     TRY(batch_run(batch));
 
     *facts = (SessionFacts){0};
-    for (size_t i = 0; i < sessions->rows.count; i++)
-        *LIST_ADD(ctx, &facts->sessions) = read_session(ctx, rows_at(sessions->rows, i), session_literal_style(db));
+    FOR_EACH_ROW (row, sessions->rows)
+        *LIST_ADD(ctx, &facts->sessions) = read_session(ctx, row, session_literal_style(db));
     sessions_link(ctx, &facts->sessions);
-    for (size_t i = 0; i < prepared->rows.count; i++) {
-        Row row = rows_at(prepared->rows, i);
+    FOR_EACH_ROW (row, prepared->rows)
         *LIST_ADD(ctx, &facts->prepared) =
             (PreparedTransaction){row_text(row, "gid"), row_text(row, "owner"), row_real(row, "age_s")};
-    }
-    for (size_t i = 0; i < limits->rows.count; i++) {
-        Row row = rows_at(limits->rows, i);
+    FOR_EACH_ROW (row, limits->rows)
         *LIST_ADD(ctx, &facts->limits) =
             (ConnectionLimit){row_text(row, "object"), row_text(row, "setting"), row_real(row, "used"),
                               row_real(row, "idle"), row_real(row, "allowed")};
-    }
     return NULL;
 }
 
@@ -72,8 +68,8 @@ Error *catalog_sample_load(const TALLOC_CTX *ctx, const Db *db, Load *load)
     Step *active = batch_add(batch, &statement_active_sessions, PARAMS(OWN_STATEMENT));
     active->is_frequent = true;
     TRY(batch_run(batch));
-    for (size_t i = 0; i < active->rows.count; i++)
-        load_add(load, row_text(rows_at(active->rows, i), "wait_event"), row_text(rows_at(active->rows, i), "query"));
+    FOR_EACH_ROW (row, active->rows)
+        load_add(load, row_text(row, "wait_event"), row_text(row, "query"));
     talloc_free(batch);
     return NULL;
 }
@@ -83,11 +79,9 @@ Error *catalog_maintenance(const TALLOC_CTX *ctx, const Db *db, MaintenanceList 
     Rows rows;
     TRY(db_fetch(ctx, db, &statement_maintenance_progress, NO_PARAMS, &rows));
     *list = (MaintenanceList){0};
-    for (size_t i = 0; i < rows.count; i++) {
-        Row row = rows_at(rows, i);
+    FOR_EACH_ROW (row, rows)
         *LIST_ADD(ctx, list) =
             (Maintenance){(int)row_integer(row, "pid"), row_text(row, "command"), row_text(row, "relation"),
                           row_text(row, "phase"), row_real(row, "done_pct")};
-    }
     return NULL;
 }

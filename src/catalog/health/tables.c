@@ -68,8 +68,8 @@ Error *catalog_table_facts(const TALLOC_CTX *ctx, const Db *db, const Schema *sc
     TRY(batch_run(batch));
 
     *facts = (TableFacts){.counters = read_counters(rows_at(counters->rows, 0))};
-    for (size_t i = 0; i < tables->rows.count; i++)
-        *LIST_ADD(ctx, &facts->tables) = read_table(schema, rows_at(tables->rows, i));
+    FOR_EACH_ROW (row, tables->rows)
+        *LIST_ADD(ctx, &facts->tables) = read_table(schema, row);
     FOR_EACH (table, &facts->tables)
         table_stats_drop_double_count(table);
     if (horizon->rows.count)
@@ -121,8 +121,7 @@ Error *catalog_index_facts(const TALLOC_CTX *ctx, const Db *db, IndexFacts *fact
     TRY(batch_run(batch));
 
     *facts = (IndexFacts){.schema = catalog_schema_read(schema), .counters = read_counters(rows_at(counters->rows, 0))};
-    for (size_t i = 0; i < fills->rows.count; i++) {
-        Row row = rows_at(fills->rows, i);
+    FOR_EACH_ROW (row, fills->rows)
         *LIST_ADD(ctx, &facts->fills) = (IndexFill){row_oid(row, "indrelid"),
                                                     row_oid(row, "indexrelid"),
                                                     row_real(row, "recorded_rows"),
@@ -130,9 +129,8 @@ Error *catalog_index_facts(const TALLOC_CTX *ctx, const Db *db, IndexFacts *fact
                                                     row_real(row, "key_width"),
                                                     row_real(row, "fillfactor"),
                                                     !row_text(row, "key_width") && !row_bool(row, "is_readable")};
-    }
-    for (size_t i = 0; i < building->rows.count; i++)
-        *LIST_ADD(ctx, &facts->being_indexed) = row_oid(rows_at(building->rows, i), "relation");
+    FOR_EACH_ROW (row, building->rows)
+        *LIST_ADD(ctx, &facts->being_indexed) = row_oid(row, "relation");
     OidList undefined = {0};
     FOR_EACH (table, &facts->schema.by_oid)
         if (needs_definitions(*table))
@@ -145,11 +143,9 @@ Error *catalog_index_scans(const TALLOC_CTX *ctx, const Db *db, IndexScansList *
     Rows rows;
     TRY(db_fetch(ctx, db, &statement_index_scans, NO_PARAMS, &rows));
     *scans = (IndexScansList){0};
-    for (size_t i = 0; i < rows.count; i++) {
-        Row row = rows_at(rows, i);
+    FOR_EACH_ROW (row, rows)
         *LIST_ADD(ctx, scans) =
             (IndexScans){row_text(row, "schemaname"), row_text(row, "indexrelname"), row_real(row, "idx_scan")};
-    }
     return NULL;
 }
 
@@ -158,12 +154,10 @@ Error *catalog_type_mismatches(const TALLOC_CTX *ctx, const Db *db, TypeMismatch
     Rows rows;
     TRY(db_fetch(ctx, db, &statement_key_type_mismatches, PARAMS(db->database->schema), &rows));
     *mismatches = (TypeMismatchList){0};
-    for (size_t i = 0; i < rows.count; i++) {
-        Row row = rows_at(rows, i);
+    FOR_EACH_ROW (row, rows)
         *LIST_ADD(ctx, mismatches) =
             (TypeMismatch){row_text(row, "table_name"), row_text(row, "column_name"), row_text(row, "target"),
                            row_text(row, "type"),       row_text(row, "target_type"), row_bool(row, "is_narrower")};
-    }
     return NULL;
 }
 
@@ -191,8 +185,8 @@ Error *catalog_sequences(const TALLOC_CTX *ctx, const Db *db, SequenceFacts *fac
         const Step *page = batch_add(batch, &statement_sequences,
                                      PARAMS(db->database->schema, after, text_integer(batch, SEQUENCES_AT_ONCE)));
         TRY(batch_run(batch));
-        for (size_t i = 0; i < page->rows.count; i++)
-            add_sequence(ctx, facts, rows_at(page->rows, i));
+        FOR_EACH_ROW (row, page->rows)
+            add_sequence(ctx, facts, row);
         if (page->rows.count < SEQUENCES_AT_ONCE)
             return NULL;
         after = row_text(rows_at(page->rows, page->rows.count - 1), "oid");
@@ -207,8 +201,7 @@ Error *catalog_policy_facts(const TALLOC_CTX *ctx, const Db *db, PolicyFacts *fa
     TRY(batch_run(batch));
 
     *facts = (PolicyFacts){0};
-    for (size_t i = 0; i < policies->rows.count; i++) {
-        Row row = rows_at(policies->rows, i);
+    FOR_EACH_ROW (row, policies->rows)
         *LIST_ADD(ctx, &facts->policies) = (Policy){.table = row_text(row, "table_name"),
                                                     .name = row_text(row, "name"),
                                                     .is_enforced = row_bool(row, "relrowsecurity"),
@@ -216,11 +209,8 @@ Error *catalog_policy_facts(const TALLOC_CTX *ctx, const Db *db, PolicyFacts *fa
                                                     .condition = row_text(row, "condition"),
                                                     .function_oids = row_array(ctx, row, "oids"),
                                                     .function_names = row_array(ctx, row, "names")};
-    }
-    for (size_t i = 0; i < definers->rows.count; i++) {
-        Row row = rows_at(definers->rows, i);
+    FOR_EACH_ROW (row, definers->rows)
         *LIST_ADD(ctx, &facts->definers) =
             (Definer){row_text(row, "signature"), row_text(row, "schema"), row_text(row, "owner")};
-    }
     return NULL;
 }

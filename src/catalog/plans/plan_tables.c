@@ -37,8 +37,7 @@ Error *catalog_plan_tables(const TALLOC_CTX *ctx, const Db *db, const Plan *cons
     TRY(catalog_schema(ctx, db, &request, &schema));
 
     PlanTable table = {0};
-    for (size_t i = 0; i < rows.count; i++) {
-        Row row = rows_at(rows, i);
+    FOR_EACH_ROW (row, rows) {
         const Relation *root = schema_relation(&schema, row_oid(row, "root"));
         if (root && root != table.root)
             table = (PlanTable){.root = root,

@@ -36,7 +36,7 @@ static bool is_auto_explains(size_t setting)
 static void add_preparation(Batch *batch, const TracingSetup *setup)
 {
     if (setup->loads_module)
-        batch_add(batch, &statement_trace_load, NO_PARAMS)->is_optional = true;
+        batch_add_optional(batch, &statement_trace_load, NO_PARAMS);
     if (setup->helper_schema)
         batch_add(batch, statement_with_names(batch, &statement_trace_helper, PARAMS("schema", setup->helper_schema)),
                   NO_PARAMS);

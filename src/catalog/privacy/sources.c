@@ -25,10 +25,9 @@ static SourceKind kind_of(char code)
 NamedSourceList sources_read(const TALLOC_CTX *ctx, const Step *step, const TextList *globs)
 {
     NamedSourceList sources = {0};
-    for (size_t i = 0; i < step->rows.count; i++) {
-        Row row = rows_at(step->rows, i);
+    FOR_EACH_ROW (row, step->rows) {
         NamedSource *source = LIST_ADD(ctx, &sources);
-        *source = (NamedSource){row_oid(row, "oid"), kind_of(row_text(row, "kind")[0]), row_text(row, "name"),
+        *source = (NamedSource){row_oid(row, "oid"), kind_of(row_letter(row, "kind")), row_text(row, "name"),
                                 row_array(ctx, row, "columns")};
         source->hides_rows = row_bool(row, "hides_rows");
         source->is_secret = NEW_ARRAY(ctx, bool, source->columns.count);

@@ -122,8 +122,8 @@ Error *catalog_periods(const TALLOC_CTX *ctx, const Db *db, const PeriodRequest 
                           "Set since and until, or choose a longer period.");
     *facts =
         (PeriodFacts){request->time_zone ? request->time_zone : row_text(first, "zone"), row_integer(first, "undated")};
-    for (size_t i = 0; i < step->rows.count; i++)
-        if (row_text(rows_at(step->rows, i), "label"))
-            *LIST_ADD(ctx, &trend->periods) = read_period(rows_at(step->rows, i));
+    FOR_EACH_ROW (row, step->rows)
+        if (row_text(row, "label"))
+            *LIST_ADD(ctx, &trend->periods) = read_period(row);
     return NULL;
 }
