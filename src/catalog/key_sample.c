@@ -26,9 +26,9 @@ static const char *gin_keys(const ShapeKey *key)
 {
     if (has_trigrams(key))
         return "(SELECT hashtext(substr(lower(value), place, 3)) FROM generate_series(0, length(value)) place) k(key)";
-    if (key->column->type == COLUMN_TSVECTOR || strstr(key->sql, "to_tsvector("))
+    if (key->column->type == TYPE_TSVECTOR || strstr(key->sql, "to_tsvector("))
         return "unnest(tsvector_to_array(value)) key";
-    if (key->column->type != COLUMN_JSONB)
+    if (key->column->type != TYPE_JSONB)
         return "unnest(value) key";
     if (key->operator_class)
         return "(SELECT jsonb_hash(part) FROM jsonb_path_query(value, 'strict $.**') part "

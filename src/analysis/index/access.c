@@ -208,7 +208,7 @@ const char *key_pattern_class(const ShapeKey *key)
 {
     if (key->column->sorts_bytewise)
         return NULL;
-    return !key->is_expression && key->column->type == COLUMN_BPCHAR ? "bpchar_pattern_ops" : "text_pattern_ops";
+    return !key->is_expression && key->column->type == TYPE_BPCHAR ? "bpchar_pattern_ops" : "text_pattern_ops";
 }
 
 bool key_serves(const IndexShape *shape, const ShapeKey *key, const Condition *condition)

@@ -270,14 +270,14 @@ static void offer_other_methods(const Generator *generator, const Condition *con
             return;
         shape.method = METHOD_BRIN;
     } else if (condition->kind == TEST_SUBSTRING) {
-        if (!environment->has_trigrams || (!key.is_expression && key.column->type == COLUMN_BPCHAR))
+        if (!environment->has_trigrams || (!key.is_expression && key.column->type == TYPE_BPCHAR))
             return;
         key.operator_class = environment->trigram_schema
                                  ? sql_qualified(generator->ctx, environment->trigram_schema, "gin_trgm_ops")
                                  : "gin_trgm_ops";
     } else if (condition->kind != TEST_CONTAINS) {
         return;
-    } else if (key.column->type == COLUMN_JSONB && condition->symbol[0] == '@' && !strstr(key.sql, "to_tsvector(")) {
+    } else if (key.column->type == TYPE_JSONB && condition->symbol[0] == '@' && !strstr(key.sql, "to_tsvector(")) {
         key.operator_class = "jsonb_path_ops";
     }
     shape.keys = with_key(generator->ctx, shape.keys, key);

@@ -96,7 +96,7 @@ static void read_values(Expression whole, const Access *access, Condition *condi
 static bool is_text(const ShapeKey *key)
 {
     uint32_t type = key->column->type;
-    return key->is_expression || type == COLUMN_TEXT || type == COLUMN_VARCHAR || type == COLUMN_BPCHAR;
+    return key->is_expression || type == TYPE_TEXT || type == TYPE_VARCHAR || type == TYPE_BPCHAR;
 }
 
 /* A trigram index needs three characters in a row to look for. */
@@ -122,11 +122,11 @@ static bool pattern_kind(const char *symbol, const char *pattern, TestKind *kind
 
 static bool is_contained_kind(const ShapeKey *key, const char *symbol)
 {
-    if (key->column->type == COLUMN_JSONB)
+    if (key->column->type == TYPE_JSONB)
         return text_is_one_of(symbol, (const char *const[]){"@>", "?", "?|", "?&", "@?", "@@", NULL});
     if (key->column->category == 'A')
         return text_is_one_of(symbol, (const char *const[]){"@>", "&&", NULL});
-    return text_equal(symbol, "@@") && (key->column->type == COLUMN_TSVECTOR || strstr(key->sql, "to_tsvector("));
+    return text_equal(symbol, "@@") && (key->column->type == TYPE_TSVECTOR || strstr(key->sql, "to_tsvector("));
 }
 
 static bool kind_of(const ShapeKey *key, const char *symbol, const char *value, const Token *quantifier, TestKind *kind)

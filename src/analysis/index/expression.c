@@ -138,7 +138,7 @@ static Access *as_column(Expression expression, const TableColumn **column)
     if (!*column || !is_cast)
         return *column ? access : NULL;
     bool to_text = token_is(token + 6, "text");
-    bool is_text = (*column)->type == COLUMN_VARCHAR || (*column)->type == COLUMN_TEXT;
+    bool is_text = (*column)->type == TYPE_VARCHAR || (*column)->type == TYPE_TEXT;
     bool relabels = to_text ? is_text && length == 7 : (*column)->is_domain && !is_text;
     return relabels ? access : NULL;
 }
@@ -169,7 +169,7 @@ static const char *why_not_indexable(Expression expression, const Access *access
             const TableColumn *column = table_column(access->table, token[2].text);
             if (!column)
                 return "is no ordinary column";
-            has_zoned |= column->type == COLUMN_TIMESTAMPTZ;
+            has_zoned |= column->type == TYPE_TIMESTAMPTZ;
             has_other_type |= strchr("DETA", column->category) != NULL;
         }
         has_zone |= token_is(token, "timezone") || (token_is(token, "at") && token_is(token + 1, "time"));

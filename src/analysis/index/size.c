@@ -37,9 +37,9 @@ static bool deduplicates(const IndexShape *shape, int server_version)
 {
     FOR_EACH (key, &shape->keys) {
         uint32_t type = key->column->type;
-        bool is_field = key->is_expression && type == COLUMN_JSONB;
-        if (!is_field && (type == COLUMN_NUMERIC || type == COLUMN_REAL || type == COLUMN_DOUBLE ||
-                          type == COLUMN_JSONB || type == COLUMN_INTERVAL))
+        bool is_field = key->is_expression && type == TYPE_JSONB;
+        if (!is_field && (type == TYPE_NUMERIC || type == TYPE_FLOAT4 || type == TYPE_FLOAT8 || type == TYPE_JSONB ||
+                          type == TYPE_INTERVAL))
             return false;
     }
     return server_version >= FIRST_VERSION_TO_DEDUPLICATE && shape->included.count == 0;

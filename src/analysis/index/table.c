@@ -21,8 +21,8 @@ static TableColumn describe_column(const Column *column, const ColumnStatistics 
         .category = column->category,
         .length = column->length,
         .alignment = MAX(column->alignment, 1),
-        .is_sortable = strchr("BDEINST", column->category) || column->base_type == COLUMN_UUID ||
-                       column->base_type == COLUMN_BYTEA,
+        .is_sortable =
+            strchr("BDEINST", column->category) || column->base_type == TYPE_UUID || column->base_type == TYPE_BYTEA,
         .sorts_bytewise = column->collation == COLLATION_C || column->collation == COLLATION_POSIX ||
                           (column->collation == COLLATION_DEFAULT && environment->sorts_bytewise),
         .width = column->length > 0 ? column->length : DEFAULT_WIDTH,

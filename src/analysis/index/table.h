@@ -2,25 +2,7 @@
 #pragma once
 
 #include "analysis/schema.h"
-
-/* The oids of the built-in types that need rules of their own. */
-enum {
-    COLUMN_BYTEA = 17,
-    COLUMN_TEXT = 25,
-    COLUMN_JSON = 114,
-    COLUMN_REAL = 700,
-    COLUMN_DOUBLE = 701,
-    COLUMN_BPCHAR = 1042,
-    COLUMN_VARCHAR = 1043,
-    COLUMN_DATE = 1082,
-    COLUMN_TIMESTAMP = 1114,
-    COLUMN_TIMESTAMPTZ = 1184,
-    COLUMN_INTERVAL = 1186,
-    COLUMN_NUMERIC = 1700,
-    COLUMN_UUID = 2950,
-    COLUMN_TSVECTOR = 3614,
-    COLUMN_JSONB = 3802,
-};
+#include "sql/type_oids.h"
 
 typedef struct {
     const char *name;

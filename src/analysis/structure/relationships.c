@@ -4,8 +4,7 @@
 
 #include "base/buffer.h"
 #include "base/text.h"
-
-enum { TYPE_OID_INT8 = 20, TYPE_OID_INT2 = 21, TYPE_OID_INT4 = 23 };
+#include "sql/type_oids.h"
 
 /* A name by which other tables would call a key: "customerid" for customers.id. */
 typedef struct {
@@ -164,8 +163,7 @@ static const Target *find_target(const TargetList *targets, const char *alias, c
 
 static bool is_integer(const Column *column)
 {
-    return column->base_type == TYPE_OID_INT2 || column->base_type == TYPE_OID_INT4 ||
-           column->base_type == TYPE_OID_INT8;
+    return column->base_type == TYPE_INT2 || column->base_type == TYPE_INT4 || column->base_type == TYPE_INT8;
 }
 
 static bool types_match(const Column *a, const Column *b)

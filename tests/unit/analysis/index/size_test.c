@@ -30,11 +30,11 @@ static void one_column_follows_from_its_statistics(void **state)
         double mib;
     } cases[] = {
         {{"unique", .length = 4, .alignment = 4, .distinct = ROWS}, 150000, 10.7},
-        {{"uuid", COLUMN_UUID, .length = 16, .alignment = 1, .distinct = ROWS}, 150000, 15.1},
+        {{"uuid", TYPE_UUID, .length = 16, .alignment = 1, .distinct = ROWS}, 150000, 15.1},
         {{"few", .length = 4, .alignment = 4, .distinct = 5}, 150000, 3.3},
         {{"few", .length = 4, .alignment = 4, .distinct = 5}, 120000, 10.7},
         {{"many", .length = 4, .alignment = 4, .distinct = 20000}, 150000, 3.7},
-        {{"numeric", COLUMN_NUMERIC, .length = -1, .width = 5, .distinct = 500}, 150000, 10.8},
+        {{"numeric", TYPE_NUMERIC, .length = -1, .width = 5, .distinct = 500}, 150000, 10.8},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         IndexShape shape = shape_on(*state, &cases[i].column, 1);
