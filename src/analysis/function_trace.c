@@ -63,7 +63,7 @@ bool statement_may_hold_data(const TALLOC_CTX *ctx, const StatementRuns *stateme
     /* RETURN QUERY EXECUTE ... USING is planned with its values, and CONTEXT does not tell it from a plain one. */
     bool may_be_given_values = strcasestr(function->source, "execute") != NULL;
     FOR_EACH (token, &tokens) {
-        bool is_constant = token->kind == TOKEN_STRING || token->kind == TOKEN_NUMBER;
+        bool is_constant = token_is_literal(token);
         if (is_constant ? !strstr(function->source, token->text)
                         : token->kind == TOKEN_PARAMETER && may_be_given_values)
             return true;

@@ -3,7 +3,6 @@
 #include "base/text.h"
 #include "base/utf8.h"
 #include "sql/edits.h"
-#include "sql/repair_syntax.h"
 
 static bool opens_statement(const Token *token)
 {

@@ -168,7 +168,7 @@ static Error *keep_one_statement(const TALLOC_CTX *ctx, Tokens *tokens)
 static Error *count_parameters(GuardedSql *guarded)
 {
     FOR_EACH (token, &guarded->tokens) {
-        size_t number = token->kind == TOKEN_PARAMETER ? strtoul(token->text + 1, NULL, 10) : 0;
+        size_t number = token_parameter(token);
         if (number > MAX_PARAMETERS)
             return error_rejected(guarded, "unreadable", "Parameters end at $%d.", MAX_PARAMETERS);
         guarded->parameter_count = MAX(guarded->parameter_count, number);

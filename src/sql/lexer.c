@@ -1,11 +1,13 @@
 #include "sql/lexer.h"
 
 #include <ctype.h>
+#include <stdlib.h>
 #include <strings.h>
 
 #include "base/buffer.h"
 #include "base/text.h"
 #include "base/utf8.h"
+#include "sql/names.h"
 
 static const char white_space[] = " \t\n\r\f\v";
 static const char operator_characters[] = "+-*/<>=~!@#%^&|`?";
@@ -294,6 +296,21 @@ bool token_is_one_of(const Token *token, const char *const *texts)
 bool token_is_name(const Token *token)
 {
     return token->kind == TOKEN_WORD || token->kind == TOKEN_QUOTED_NAME;
+}
+
+bool token_is_identifier(const Token *token)
+{
+    return token->kind == TOKEN_QUOTED_NAME || (token->kind == TOKEN_WORD && !sql_is_reserved(token->text));
+}
+
+bool token_is_literal(const Token *token)
+{
+    return token->kind == TOKEN_STRING || token->kind == TOKEN_NUMBER;
+}
+
+size_t token_parameter(const Token *token)
+{
+    return token->kind == TOKEN_PARAMETER ? strtoul(token->text + 1, NULL, 10) : 0;
 }
 
 size_t tokens_skip(const Tokens *tokens, size_t index)

@@ -44,6 +44,12 @@ bool token_is(const Token *token, const char *text);
 bool token_is_one_of(const Token *token, const char *const *texts);
 #define TOKEN_IS_ANY(token, ...) token_is_one_of(token, (const char *const[]){__VA_ARGS__, NULL})
 bool token_is_name(const Token *token);
+/* A name that is quoted, or no reserved word. */
+bool token_is_identifier(const Token *token);
+/* A string or a number. */
+bool token_is_literal(const Token *token);
+/* The number of a $n token; 0 for any other. */
+size_t token_parameter(const Token *token);
 /* The next token at the same depth: past the whole group if this one opens a bracket. Stays on TOKEN_END. */
 size_t tokens_skip(const Tokens *tokens, size_t index);
 /* The source from token `first` up to, and without, token `end`. */

@@ -10,7 +10,7 @@ static const char shortened_list[] = " /*, ... */";
 
 static void add_token(Buffer *out, const char *sql, const Token *token, LiteralStyle style)
 {
-    if (style == LITERALS_ERASED && (token->kind == TOKEN_STRING || token->kind == TOKEN_NUMBER))
+    if (style == LITERALS_ERASED && token_is_literal(token))
         buffer_add_char(out, '?');
     else if (style == STRINGS_MASKED && token->kind == TOKEN_STRING)
         buffer_add(out, "'<redacted>'");

@@ -9,11 +9,6 @@
 /* Token comparisons for one statement: far more than any real one needs, and a bound on a made-up one. */
 enum { MAX_GROUPING_STEPS = 2000000 };
 
-size_t token_parameter(const Token *token)
-{
-    return token->kind == TOKEN_PARAMETER ? strtoul(token->text + 1, NULL, 10) : 0;
-}
-
 typedef struct {
     const Tokens *tokens;
     const Token **restored; /* for each token, the one to write in its place */
@@ -22,8 +17,7 @@ typedef struct {
 
 static bool is_constant(const Token *token)
 {
-    return token->kind == TOKEN_STRING || token->kind == TOKEN_NUMBER || token->kind == TOKEN_PARAMETER ||
-           TOKEN_IS_ANY(token, "true", "false", "null") ||
+    return token_is_literal(token) || token->kind == TOKEN_PARAMETER || TOKEN_IS_ANY(token, "true", "false", "null") ||
            (token_is(token - 1, "(") && token_is(token + 1, "from") && token->kind == TOKEN_WORD);
 }
 

@@ -7,5 +7,3 @@
 const char *repair_grouping(const TALLOC_CTX *ctx, const Tokens *tokens, TextList *guesses);
 /* `interval $1` and `extract($1 from x)` take only a constant there. */
 const char *repair_constant_syntax(const TALLOC_CTX *ctx, const Tokens *tokens, TextList *guesses);
-/* The number of a $n token; 0 for any other. */
-size_t token_parameter(const Token *token);

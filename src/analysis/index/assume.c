@@ -7,7 +7,6 @@
 #include "base/text.h"
 #include "sql/edits.h"
 #include "sql/names.h"
-#include "sql/repair_syntax.h"
 
 enum {
     USUAL_LIMIT = 20,      /* a page of results */

@@ -7,7 +7,6 @@
 #include "base/buffer.h"
 #include "base/text.h"
 #include "sql/names.h"
-#include "sql/repair_syntax.h"
 
 enum {
     /* A constant among few values is a state, such as 'pending'; among many, it is one caller's argument. */

@@ -37,7 +37,7 @@ Runs *runs_new(const TALLOC_CTX *ctx)
 
 static bool is_constant(const Token *token)
 {
-    return token->kind == TOKEN_STRING || token->kind == TOKEN_NUMBER || token->kind == TOKEN_PARAMETER ||
+    return token_is_literal(token) || token->kind == TOKEN_PARAMETER ||
            (token->kind == TOKEN_WORD && strchr("tfn", *token->text) && TOKEN_IS_ANY(token, "true", "false", "null"));
 }
 

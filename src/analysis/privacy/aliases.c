@@ -2,17 +2,11 @@
 
 #include "sql/names.h"
 
-static bool is_identifier(const Token *token)
-{
-    return token->kind == TOKEN_QUOTED_NAME || (token->kind == TOKEN_WORD && !sql_is_reserved(token->text));
-}
-
 static bool ends_expression(const Token *token)
 {
     if (TOKEN_IS_ANY(token, "by", "join", "like", "ilike", "between", "over", "filter"))
         return false;
-    return is_identifier(token) || token->kind == TOKEN_STRING || token->kind == TOKEN_NUMBER ||
-           TOKEN_IS_ANY(token, ")", "]", "end");
+    return token_is_identifier(token) || token_is_literal(token) || TOKEN_IS_ANY(token, ")", "]", "end");
 }
 
 /* `name (` opens a column list after a relation or AS, or when the query of a WITH follows. */
@@ -33,7 +27,7 @@ static bool values_read_rows(const Tokens *tokens, size_t at)
         if (token->depth < depth)
             break;
         bool is_type = token_is(token - 1, "::") || token[1].kind == TOKEN_STRING;
-        if (is_identifier(token) && !is_type && !token_is(token + 1, "("))
+        if (token_is_identifier(token) && !is_type && !token_is(token + 1, "("))
             return true;
     }
     return false;
@@ -49,9 +43,9 @@ Aliases aliases_of(const TALLOC_CTX *ctx, const Tokens *tokens)
         } else if (i == 0 || !token_is_name(token)) {
             continue;
         } else if (!token_is(token + 1, "(")) {
-            if (token_is(token - 1, "as") || (is_identifier(token) && ends_expression(token - 1)))
+            if (token_is(token - 1, "as") || (token_is_identifier(token) && ends_expression(token - 1)))
                 *LIST_ADD(ctx, &aliases.labelled) = token->text;
-        } else if (is_identifier(token) && opens_column_list(tokens, i)) {
+        } else if (token_is_identifier(token) && opens_column_list(tokens, i)) {
             for (size_t j = i + 2; j < token[1].partner; j = tokens_skip(tokens, j))
                 if (token_is_name(&tokens->items[j]))
                     *LIST_ADD(ctx, &aliases.listed) = tokens->items[j].text;

@@ -9,7 +9,7 @@ const Step *sources_request(Batch *batch, const GuardedSql *sql)
 {
     TextList names = {0};
     FOR_EACH (token, guarded_tokens(sql))
-        if (token->kind == TOKEN_QUOTED_NAME || (token->kind == TOKEN_WORD && !sql_is_reserved(token->text)))
+        if (token_is_identifier(token))
             *LIST_ADD(batch, &names) = token->text;
     Step *step = batch_add(batch, &statement_sources_of_names,
                            PARAMS(sql_array(batch, &names), sql_array(batch, &guarded_references(sql)->calls)));

@@ -3,11 +3,6 @@
 #include "sql/ddl/reader.h"
 #include "sql/names.h"
 
-static bool starts_table(const Token *token)
-{
-    return token->kind == TOKEN_QUOTED_NAME || (token->kind == TOKEN_WORD && !sql_is_reserved(token->text));
-}
-
 static void read_write(DdlCursor *cursor, DdlWriteKind kind, bool is_whole)
 {
     DdlWrite write = {.kind = kind};
@@ -17,7 +12,7 @@ static void read_write(DdlCursor *cursor, DdlWriteKind kind, bool is_whole)
         cursor_needs(cursor, 15, "MERGE");
     if (kind == WRITE_UPDATE || kind == WRITE_DELETE) {
         cursor_take(cursor, "as");
-        if (!cursor_sees(cursor, "set") && starts_table(cursor_peek(cursor, 0)))
+        if (!cursor_sees(cursor, "set") && token_is_identifier(cursor_peek(cursor, 0)))
             cursor_skip(cursor);
         write.target = cursor_since(cursor, first);
         DdlCursor clauses = *cursor;
@@ -59,7 +54,7 @@ static void read_level(DdlCursor *cursor, bool expects_table, bool is_outermost)
             read_level(&inner, expects_table, false);
             has_write = has_write || take_write(cursor, false);
             has_from |= has_write;
-        } else if (expects_table && !cursor_sees(cursor, "values") && starts_table(cursor_peek(cursor, 0))) {
+        } else if (expects_table && !cursor_sees(cursor, "values") && token_is_identifier(cursor_peek(cursor, 0))) {
             DdlName name = cursor_qualified(cursor);
             if (!cursor_sees(cursor, "("))
                 *LIST_ADD(cursor->ctx, &cursor->ddl->reads) = name;

@@ -3,7 +3,6 @@
 #include "base/text.h"
 #include "sql/repair.h"
 #include "sql/repair_read.h"
-#include "sql/repair_syntax.h"
 
 enum {
     /* Each failed attempt costs a round trip and a line in the server's log. */
