@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "catalog/schema.h"
+#include "sql/sqlstate.h"
 #include "statements.h"
 
 static Entity *add_entity(Model *model, NameSpace space, Row row)
@@ -176,11 +177,11 @@ Error *catalog_migration_model(const TALLOC_CTX *ctx, const Db *db, const DdlScr
 /* The server's own message may quote a value, so it is never passed on. */
 static const char *reason_for(const TALLOC_CTX *ctx, const Error *error)
 {
-    if (error_has_sqlstate(error, "55P03"))
+    if (error_has_sqlstate(error, SQLSTATE_LOCK_NOT_AVAILABLE))
         return "another session has the table locked";
-    if (error->kind == ERROR_TIMEOUT || error_has_sqlstate(error, "57014"))
+    if (error->kind == ERROR_TIMEOUT || error_has_sqlstate(error, SQLSTATE_QUERY_CANCELED))
         return "the read took longer than analyze_timeout allows";
-    if (error_has_sqlstate(error, "42501"))
+    if (error_has_sqlstate(error, SQLSTATE_INSUFFICIENT_PRIVILEGE))
         return "this role may not read them all (it needs SELECT, and no row security)";
     return error->sqlstate ? text_format(ctx, "the read failed with SQLSTATE %s", error->sqlstate)
                            : "the guard refused the read";

@@ -8,6 +8,7 @@
 #include "catalog/schema.h"
 #include "db/batch.h"
 #include "sql/names.h"
+#include "sql/sqlstate.h"
 #include "statements.h"
 
 /* Two quoted names with every character doubled, and a dot. */
@@ -108,7 +109,7 @@ static Error *not_found(const TALLOC_CTX *ctx, const Db *db, const char *typed, 
 {
     const char *question = catalog_nearest_tables(ctx, db, readings->items[readings->count - 1].name);
     Error *error = error_new(ctx, ERROR_FAILED, "No table or view is named %s.", typed);
-    error->sqlstate = "42P01";
+    error->sqlstate = SQLSTATE_UNDEFINED_TABLE;
     return error_hint(error, "%s", question ? question : "The schema tool lists them.");
 }
 

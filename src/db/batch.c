@@ -8,6 +8,7 @@
 #include "db/batch_parts.h"
 #include "db/pools.h"
 #include "sql/names.h"
+#include "sql/sqlstate.h"
 #include "statements.h"
 
 #define OVERSIZED_ROW "pgsounder: oversized row"
@@ -139,7 +140,7 @@ Step *batch_add_page(Batch *batch, const GuardedSql *sql, TextList params, size_
 
 bool error_is_oversized_row(const Error *error)
 {
-    return error_has_sqlstate(error, "22P02") && strstr(error->message, OVERSIZED_ROW);
+    return error_has_sqlstate(error, SQLSTATE_INVALID_TEXT_REPRESENTATION) && strstr(error->message, OVERSIZED_ROW);
 }
 
 Step *batch_add_cut_page(Batch *batch, const GuardedSql *sql, TextList params, size_t offset, size_t limit,

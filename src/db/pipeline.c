@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "db/batch_parts.h"
 #include "db/failure.h"
+#include "sql/sqlstate.h"
 
 /* Up to here, reading rows that nobody wants is cheaper than a cancel and a new connection. */
 enum { MAX_DISCARDED_BYTES = 4 << 20 };
@@ -156,8 +157,8 @@ static bool take_failure(Pipeline *pipeline, const Command *command, PGresult *r
         return stop(pipeline, PIPELINE_BROKEN, error);
     forget_unnamed(pipeline->connection);
     /* A function has deallocated what was prepared, or a table has changed under a replay: start afresh. */
-    if ((command->keep_prepared && error_has_sqlstate(error, "26000")) ||
-        (command->is_replayed && error_has_sqlstate(error, "0A000")))
+    if ((command->keep_prepared && error_has_sqlstate(error, SQLSTATE_INVALID_SQL_STATEMENT_NAME)) ||
+        (command->is_replayed && error_has_sqlstate(error, SQLSTATE_FEATURE_NOT_SUPPORTED)))
         return stop(pipeline, PIPELINE_STALE, error);
     if (command->step && !command->step->error)
         command->step->error = error;

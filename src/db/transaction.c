@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "db/batch_parts.h"
 #include "sql/names.h"
+#include "sql/sqlstate.h"
 #include "statements.h"
 
 /* The deadline cancels a statement that overruns; the server's own timeout is there in case this process dies. */
@@ -216,7 +217,8 @@ Transaction *transaction_for_repair(Batch *batch, const Connection *connection)
 static Error *function_refusal(Error *error)
 {
     static const char opening[] = "<<pgsounder denied ";
-    const char *start = error_has_sqlstate(error, "22P02") ? strstr(error->message, opening) : NULL;
+    const char *start =
+        error_has_sqlstate(error, SQLSTATE_INVALID_TEXT_REPRESENTATION) ? strstr(error->message, opening) : NULL;
     const char *end = start ? strstr(start, ">>") : NULL;
     if (!end)
         return error;

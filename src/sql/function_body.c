@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "base/utf8.h"
 #include "sql/edits.h"
+#include "sql/sqlstate.h"
 
 static bool opens_statement(const Token *token)
 {
@@ -79,9 +80,9 @@ static const Token *missing_name(const TALLOC_CTX *ctx, const Tokens *tokens, co
 
 const char *sql_variable_as_parameter(const TALLOC_CTX *ctx, const char *sql, const Error *refusal, const char **name)
 {
-    bool is_record = error_has_sqlstate(refusal, "42P01");
+    bool is_record = error_has_sqlstate(refusal, SQLSTATE_UNDEFINED_TABLE);
     Tokens tokens = {0};
-    if ((!is_record && !error_has_sqlstate(refusal, "42703")) || sql_tokenize(ctx, sql, &tokens))
+    if ((!is_record && !error_has_sqlstate(refusal, SQLSTATE_UNDEFINED_COLUMN)) || sql_tokenize(ctx, sql, &tokens))
         return NULL;
     const Token *missing = missing_name(ctx, &tokens, refusal);
     if (!missing || missing == tokens.items || TOKEN_IS_ANY(missing - 1, "from", "join", "update", "only"))

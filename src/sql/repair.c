@@ -8,6 +8,7 @@
 #include "base/utf8.h"
 #include "sql/edits.h"
 #include "sql/repair_syntax.h"
+#include "sql/sqlstate.h"
 
 /* The protocol counts parameters in 16 bits; the guard refuses more. */
 enum { MAX_PARAMETER = 65535 };
@@ -357,11 +358,13 @@ static const Token *suspect_behind_column(const Repair *repair, Span span)
 static bool guess_from(Repair *repair, const Error *refusal)
 {
     const char *named = strchr(refusal->message, '$');
-    if (error_has_sqlstate(refusal, "42P18") || error_has_sqlstate(refusal, "42P08"))
+    if (error_has_sqlstate(refusal, SQLSTATE_INDETERMINATE_DATATYPE) ||
+        error_has_sqlstate(refusal, SQLSTATE_AMBIGUOUS_PARAMETER))
         return named && guess(repair, parameter_of(repair, &(Token){TOKEN_PARAMETER, named}), "text");
 
-    bool is_ambiguous = error_has_sqlstate(refusal, "42725");
-    bool is_mismatch = error_has_sqlstate(refusal, "42883") || error_has_sqlstate(refusal, "42804");
+    bool is_ambiguous = error_has_sqlstate(refusal, SQLSTATE_AMBIGUOUS_FUNCTION);
+    bool is_mismatch = error_has_sqlstate(refusal, SQLSTATE_UNDEFINED_FUNCTION) ||
+                       error_has_sqlstate(refusal, SQLSTATE_DATATYPE_MISMATCH);
     size_t at = token_at_position(&repair->tried, refusal->position);
     if (!(is_ambiguous || is_mismatch) || refusal->position == 0 || at == repair->tried.count)
         return false;

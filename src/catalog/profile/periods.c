@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "catalog/profile/source.h"
 #include "sql/names.h"
+#include "sql/sqlstate.h"
 #include "statements.h"
 
 #define DIGITS "0123456789"
@@ -87,9 +88,10 @@ static const char *periods_sql(const TALLOC_CTX *ctx, const PeriodRequest *reque
 
 static Error *with_advice(Error *error)
 {
-    if (error_has_sqlstate(error, "22023"))
+    if (error_has_sqlstate(error, SQLSTATE_INVALID_PARAMETER_VALUE))
         return error_hint(error, "timezone takes a name such as Europe/Berlin, or an offset such as +05:30.");
-    if (error_has_sqlstate(error, "22007") || error_has_sqlstate(error, "22008"))
+    if (error_has_sqlstate(error, SQLSTATE_INVALID_DATETIME_FORMAT) ||
+        error_has_sqlstate(error, SQLSTATE_DATETIME_FIELD_OVERFLOW))
         return error_hint(error, "since and until take a date such as 2024-03-01, a time, or a span such as 30 days.");
     if (error && error->kind == ERROR_TIMEOUT)
         return error_hint(error, "Narrow it with since and until, or raise query_timeout.");

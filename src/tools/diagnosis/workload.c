@@ -6,6 +6,7 @@
 #include "analysis/health/statements.h"
 #include "base/text.h"
 #include "sql/mentions.h"
+#include "sql/sqlstate.h"
 #include "tools/advisor.h"
 #include "tools/diagnosis/diagnosis.h"
 #include "tools/plans/planning.h"
@@ -126,7 +127,8 @@ static void absorb_scans(Diagnosis *diagnosis, const char *table, const char *ca
 /* A missing grant or a lock: the statement could be planned another time. */
 static bool is_obstacle(const Error *error)
 {
-    return error_has_sqlstate(error, "42501") || error_has_sqlstate(error, "55P03");
+    return error_has_sqlstate(error, SQLSTATE_INSUFFICIENT_PRIVILEGE) ||
+           error_has_sqlstate(error, SQLSTATE_LOCK_NOT_AVAILABLE);
 }
 
 static Error *ask_advisor(Diagnosis *diagnosis, StatementFacts *facts, int64_t time_limit_ms)

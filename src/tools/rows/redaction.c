@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "catalog/privacy/sources.h"
 #include "sql/secrets.h"
+#include "sql/sqlstate.h"
 
 /* Each materialized view on the way to a secret costs round trips; further down, all of its columns are hidden. */
 enum { MAX_MATVIEW_DEPTH = 3 };
@@ -102,7 +103,8 @@ static Error *mark_by_plan(Redaction *redaction, bool *is_secret, size_t count)
     Step *step = batch_add_explain(batch, wrapped, redaction->params, (ExplainOptions){.verbose = true});
     step->is_optional = true;
     TRY(batch_run(batch));
-    if (step->error && (step->error->kind == ERROR_TIMEOUT || error_has_sqlstate(step->error, "55P03")))
+    if (step->error &&
+        (step->error->kind == ERROR_TIMEOUT || error_has_sqlstate(step->error, SQLSTATE_LOCK_NOT_AVAILABLE)))
         return step->error;
 
     json_t *plan = NULL;
