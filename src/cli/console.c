@@ -21,7 +21,8 @@ static bool is_dumb(void)
     return text_equal(getenv("TERM"), "dumb");
 }
 
-const Terminal *console_terminal(const TALLOC_CTX *ctx, int descriptor)
+/* NULL unless the descriptor is a terminal. */
+static const Terminal *console_terminal(const TALLOC_CTX *ctx, int descriptor)
 {
     if (!isatty(descriptor))
         return NULL;

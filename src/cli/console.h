@@ -3,8 +3,6 @@
 
 #include "tools/caller.h"
 
-/* NULL unless the descriptor is a terminal. */
-const Terminal *console_terminal(const TALLOC_CTX *ctx, int descriptor);
 /* From now on SIGINT and SIGTERM raise the caller's cancel signal; a second one ends the process at once. */
 Caller console_caller(const TALLOC_CTX *ctx);
 /* Erases the line of progress, if there is one. */

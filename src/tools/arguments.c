@@ -44,7 +44,8 @@ ArgList tool_args(const TALLOC_CTX *ctx, const Tool *tool, bool is_local)
     return args;
 }
 
-Error *args_find(const TALLOC_CTX *ctx, const ArgList *args, const char *name, const Arg **arg)
+/* An unknown name is an ERROR_USAGE that names the nearest. */
+static Error *args_find(const TALLOC_CTX *ctx, const ArgList *args, const char *name, const Arg **arg)
 {
     FOR_EACH (entry, args) {
         *arg = *entry;

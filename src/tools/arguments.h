@@ -22,8 +22,6 @@ typedef LIST(const Arg *) ArgList;
 bool names_match(const char *a, const char *b);
 /* The tool's own arguments, then the common ones. `is_local` adds what only the command line may use. */
 ArgList tool_args(const TALLOC_CTX *ctx, const Tool *tool, bool is_local);
-/* An unknown name is an ERROR_USAGE that names the nearest. */
-Error *args_find(const TALLOC_CTX *ctx, const ArgList *args, const char *name, const Arg **arg);
 bool arg_is_list(const Arg *arg);
 
 /* Gives one value for each declared argument. `given` may be NULL. Notes of lowered values go to the report. */

@@ -19,7 +19,7 @@ enum {
     FULL_PCT = 90,
 };
 
-bool session_is_idle_in_transaction(const Session *session)
+static bool session_is_idle_in_transaction(const Session *session)
 {
     return session->state && text_starts_with(session->state, "idle in transaction");
 }

@@ -62,7 +62,6 @@ typedef struct {
 void sessions_link(const TALLOC_CTX *ctx, SessionList *sessions);
 const Session *sessions_find(const SessionList *sessions, int pid);
 bool session_is_blocked(const Session *session);
-bool session_is_idle_in_transaction(const Session *session);
 /* A sentence on the sessions of this database that are hidden and the grant that shows them; NULL if none is. */
 const char *sessions_hidden_note(const TALLOC_CTX *ctx, const SessionList *sessions);
 

@@ -37,7 +37,8 @@ typedef struct {
     ConditionRefs joins;
 } Generator;
 
-const ExistingIndex *existing_index_for(const IndexShape *shape)
+/* An existing index that does all that `shape` would, or NULL. */
+static const ExistingIndex *existing_index_for(const IndexShape *shape)
 {
     FOR_EACH (index, &shape->table->indexes) {
         /* Once a unique key has found its one row, further keys have nothing to narrow. */

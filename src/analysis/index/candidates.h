@@ -23,5 +23,3 @@ void candidates_add(const TALLOC_CTX *ctx, Candidates *candidates, const Reads *
                     IndexSet *own);
 /* Adds, for covering candidates that begin alike, one that does the work of both. */
 void candidates_merge(const TALLOC_CTX *ctx, Candidates *candidates);
-/* An existing index that does all that `shape` would, or NULL. */
-const ExistingIndex *existing_index_for(const IndexShape *shape);

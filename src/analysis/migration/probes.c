@@ -116,7 +116,7 @@ static void probe_row_count(Run *run, Entity *table, const char *object, const c
     probe->is_partial = false;
 }
 
-void probe_any_row(Run *run, Entity *table, const char *object, const char *offence)
+static void probe_any_row(Run *run, Entity *table, const char *object, const char *offence)
 {
     probe_row_count(run, table, object, offence, 0);
 }

@@ -137,7 +137,6 @@ const char *fix_text(Run *run);
 
 /* probes.c */
 void probe_nulls(Run *run, Entity *table, const ModelColumn *column);
-void probe_any_row(Run *run, Entity *table, const char *object, const char *offence);
 void probe_duplicates(Run *run, Entity *table, const SpanList *keys, Span predicate, bool nulls_are_equal);
 void probe_duplicate_columns(Run *run, Entity *table, const ModelColumnList *columns, bool nulls_are_equal);
 void probe_constraint(Run *run, const ModelConstraint *constraint);

@@ -97,7 +97,8 @@ static void add_counters(const TALLOC_CTX *ctx, const PlanNode *node, TextList *
         *LIST_ADD(ctx, parts) = "never executed";
 }
 
-const char *node_detail(const TALLOC_CTX *ctx, const PlanNode *node)
+/* Its conditions, keys and the counters that explain its time, in a line; NULL if it has none. */
+static const char *node_detail(const TALLOC_CTX *ctx, const PlanNode *node)
 {
     TextList parts = node_list(ctx, node, "Subplan Name");
     add_expressions(ctx, node, &parts);

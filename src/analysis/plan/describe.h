@@ -7,8 +7,6 @@
 
 /* As the text format heads it: "Parallel Index Scan using i on shop.orders o". */
 const char *node_title(const TALLOC_CTX *ctx, const PlanNode *node);
-/* Its conditions, keys and the counters that explain its time, in a line; NULL if it has none. */
-const char *node_detail(const TALLOC_CTX *ctx, const PlanNode *node);
 
 #define NODE_COLUMNS "node,self_cost,self_ms,rows_planned,rows_actual,loops,detail"
 /* A row for each of the `limit` nodes with the most time, or else cost, of their own: `label`, unless it is a NULL

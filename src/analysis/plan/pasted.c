@@ -219,7 +219,7 @@ Error *plan_read(const TALLOC_CTX *ctx, const char *text, Plan **plan, bool *has
     TALLOC_CTX *scratch = memory_context(ctx);
     bool more = false;
     TRY(read_any(scratch, utf8_skip_bom(text), plan, &more));
-    talloc_reparent(scratch, ctx, *plan);
+    (void)talloc_reparent(scratch, ctx, *plan);
     talloc_free(scratch);
     if (has_more)
         *has_more = more;

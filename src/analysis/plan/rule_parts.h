@@ -17,8 +17,6 @@ Finding *rules_match(Rules *rules, const PlanNode *node, Severity severity, cons
 double rules_share(const Rules *rules, const PlanNode *node);
 /* "82% of the time" */
 const char *rules_share_text(const Rules *rules, const PlanNode *node);
-/* A partition goes by the name of its partitioned table. NULL if the node has no table. */
-const char *rules_table_name(const Rules *rules, const PlanNode *node);
 /* Real if the plan was analyzed, and otherwise planned. */
 double rules_loops(const Rules *rules, const PlanNode *node);
 /* By how much the planner divided the rows of a parallel scan; 1 for any other node. */

@@ -31,7 +31,8 @@ const PlanTable *plan_table_of(const PlanTableList *tables, const PlanNode *node
     return LIST_SEARCH(tables, &wanted, by_name);
 }
 
-const char *rules_table_name(const Rules *rules, const PlanNode *node)
+/* A partition goes by the name of its partitioned table. NULL if the node has no table. */
+static const char *rules_table_name(const Rules *rules, const PlanNode *node)
 {
     const PlanTable *table = plan_table_of(rules->review->tables, node);
     return table ? table->root->name.qualified : node_table(rules->matches, node);

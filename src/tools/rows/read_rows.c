@@ -56,13 +56,6 @@ static void set_cell(Cell *cell, uint32_t type, const char *text, size_t length)
         *cell = (Cell){.text = text, .length = (uint32_t)length, .kind = kind};
 }
 
-Cell cell_of_type(uint32_t type, const char *text, size_t length)
-{
-    Cell cell;
-    set_cell(&cell, type, text, length);
-    return cell;
-}
-
 static void take_columns(Reader *reader, Rows rows)
 {
     if (reader->cells)

@@ -16,5 +16,3 @@ typedef struct {
 
 /* Fills the columns and rows of an empty table, and allocates on that table alone. */
 Error *read_rows(const Db *db, const RowRequest *request, Table *table);
-/* A value in the server's text form, as the cell that its type calls for. */
-Cell cell_of_type(uint32_t type, const char *text, size_t length);
