@@ -160,7 +160,8 @@ if (values.keep) {
   const shown = (number, digits) => (Number.isNaN(number) ? "failed" : number.toFixed(digits));
   printTable([
     ["Tool", "ms at 1x", "ms at 10x", "Ratio"],
-    ...[...usual].map(([name, ms]) => [name, shown(ms, 0), shown(tenfold.get(name), 0), shown(tenfold.get(name) / ms, 1)]),
+    ...[...usual].map(([name, ms]) =>
+      [name, shown(ms, 0), shown(tenfold.get(name), 0), shown(tenfold.get(name) / ms, 1)]),
   ]);
 }
 for (const { server } of loaded) await server.stop();
