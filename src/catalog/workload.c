@@ -17,6 +17,7 @@ struct WorkloadSource {
     const Db *db;
     const Statement *counters;
     const Statement *texts;
+    const Statement *mentions;
     const Statement *info;   /* optional */
     const Statement *kcache; /* optional */
     bool is_tracking;
@@ -89,6 +90,7 @@ Error *workload_source_find(const TALLOC_CTX *ctx, const Db *db, const WorkloadS
     found->db = db;
     found->counters = fitted(found, &statement_workload_counters, statements, counter_columns);
     found->texts = fitted(found, &statement_workload_texts, statements, NULL);
+    found->mentions = fitted(found, &statement_workload_mentions, statements, NULL);
     if (row_bool(statements, "has_info"))
         found->info = fitted(found, &statement_workload_info, statements, NULL);
     if (row_bool(kcache, "is_usable"))
@@ -196,6 +198,27 @@ Error *workload_read_texts(const TALLOC_CTX *ctx, const WorkloadSource *source, 
             statements->items[kept++] = *statement;
     statements->count = kept;
     talloc_free(scratch);
+    return NULL;
+}
+
+Error *workload_read_mentions(const TALLOC_CTX *ctx, const WorkloadSource *source, const Workload *workload,
+                              const TextList *words, size_t limit, RecordedStatementList *statements)
+{
+    Rows rows;
+    TRY(db_fetch(ctx, source->db, source->mentions, PARAMS(sql_array(ctx, words)), &rows));
+    Workload matching = {0};
+    for (size_t i = 0; i < rows.count; i++) {
+        const RecordedStatement *found = workload_find(workload, row_integer(rows_at(rows, i), "queryid"), false);
+        if (found)
+            *LIST_ADD(ctx, &matching.statements) = *found;
+    }
+    RecordedStatementList top = workload_top(ctx, &matching, MEASURE_TOTAL_TIME, limit, false);
+    TRY(workload_read_texts(ctx, source, &top));
+    /* Other commands keep their values, which a search must not let anyone guess. */
+    *statements = (RecordedStatementList){0};
+    FOR_EACH (statement, &top)
+        if (statement_has_plan(statement))
+            *LIST_ADD(ctx, statements) = *statement;
     return NULL;
 }
 

@@ -20,3 +20,6 @@ Error *workload_source_find(const TALLOC_CTX *ctx, const Db *db, const WorkloadS
 Error *workload_read_counters(const TALLOC_CTX *ctx, const WorkloadSource *source, Workload *workload);
 /* Sets `query`, and drops from the list a statement that was evicted meanwhile. */
 Error *workload_read_texts(const TALLOC_CTX *ctx, const WorkloadSource *source, RecordedStatementList *statements);
+/* Of the `limit` longest statements whose text holds one of the lower-case words, the queries, with their texts. */
+Error *workload_read_mentions(const TALLOC_CTX *ctx, const WorkloadSource *source, const Workload *workload,
+                              const TextList *words, size_t limit, RecordedStatementList *statements);

@@ -86,10 +86,11 @@ static Page *build_page(const Fitting *fitting)
 
     Format format = fitting->options->format;
     page->is_view = format == FORMAT_HTML || format == FORMAT_VIEW;
-    if (report->diagram && (format == FORMAT_TEXT || format == FORMAT_TERMINAL))
+    bool is_text = format == FORMAT_TEXT || format == FORMAT_TERMINAL;
+    if (report->diagram && is_text)
         add_diagram(page, report->diagram, limits->lead_value_bytes);
     FOR_EACH (entry, &report->tables) {
-        const Table *table = *entry;
+        const Table *table = is_text && (*entry)->brief ? (*entry)->brief : *entry;
         if ((table->view_only && !page->is_view) || page->diagram)
             continue;
         PageTable shown = {.table = table, .value_limit = limits->side_value_bytes};

@@ -32,7 +32,7 @@ typedef struct {
     Cell value;
 } Fact;
 
-typedef struct {
+typedef struct Table {
     const char *name;
     TextList columns;
     TextList types;   /* empty, or one for each column */
@@ -43,6 +43,7 @@ typedef struct {
     bool view_only; /* data for the HTML page, which no other format shows */
     char *spare;    /* unused end of the newest block of cell text */
     size_t spare_length;
+    const struct Table *brief; /* if set, the text formats show this shorter table in its place */
 } Table;
 
 typedef struct {

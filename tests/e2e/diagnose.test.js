@@ -59,6 +59,22 @@ test("focus takes areas, topics, codes and tables; a symptom gets every check", 
   assert.deepEqual(findings(await tools.json("diagnose", { focus: "order_items" })).map(({ code }) => code), ["MISSING_INDEX"]);
 });
 
+test("text gives the checks that ended alike one row; JSON keeps a row for each", async () => {
+  const passed = records(await tools.json("diagnose"), "checks").filter(({ status }) => status === "ok");
+  assert.equal((await tools.text("diagnose")).split("## checks\n")[1], `check|status|reason\n${passed.length} checks|ok|NULL`);
+  assert.match(await tools.text("diagnose", { focus: "replication" }), /^REPLICATION_LAG, INACTIVE_SLOT\|ok\|NULL$/m);
+});
+
+test("a word in focus leads to the tables and statements that mention it, also in a comment", async () => {
+  database.psql("SELECT 1 FROM shop.products WHERE id = 1 /* action='Wishlist' */; SET application_name = 'wishlist'");
+  const report = await tools.json("diagnose", { focus: "Why is the wishlist page slow?" });
+  assert.deepEqual(records(report, "statements").map(({ query }) => query), ["SELECT $1 FROM shop.products WHERE id = $2"]);
+  assert.ok(findings(report, "DEAD_TUPLES").length);
+  assert.match(await tools.text("diagnose", { focus: "review" }), /named like it include shop\.reviews/);
+  assert.match(await tools.text("diagnose", { focus: "newsletter" }), /No table or statement mentions it.*explain_query/);
+  assert.match(records(await tools.json("diagnose", { focus: "shop.order_items" }), "statements")[0].query, /order_items/);
+});
+
 test("under an exclusive lock it waits for nothing and says what it left out", async () => {
   const locker = await holding(database, "BEGIN; LOCK shop.order_items");
   const reader = await waiting(database, "TABLE shop.order_items");
@@ -99,6 +115,8 @@ test("EXPENSIVE_STATEMENT and TEMP_FILES", async () => {
   database.psql(mend);
   const hashing = "SELECT count(*) FROM shop.order_items WHERE md5(id::text) < md5(quantity::text);";
   await plantAndMend(tools, database, "EXPENSIVE_STATEMENT", { plant: hashing.repeat(2), mend, message: /2 calls.*Seq Scan on shop.order_items with filter/ });
+  database.psql(`CREATE FUNCTION shop.hashed() RETURNS bigint STABLE LANGUAGE plpgsql AS $$ BEGIN RETURN (${hashing.slice(0, -1)}); END $$; ${mend}`);
+  await plantAndMend(tools, database, "EXPENSIVE_STATEMENT", { plant: "SELECT shop.hashed();".repeat(2), mend, message: /inside a function: explain_function/ });
   const sorting = "SET work_mem = '64kB'; SELECT count(*) FROM (SELECT * FROM shop.order_items ORDER BY unit_price + id) s";
   await plantAndMend(tools, database, "TEMP_FILES", { plant: sorting, mend, message: /writes [\d.]+ MB of temporary files/ });
 });

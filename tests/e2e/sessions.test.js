@@ -40,7 +40,7 @@ test("a chain leads to its root, with literals masked, and the fix frees it", as
   assert.doesNotMatch(JSON.stringify(report) + (await tools.text("activity", { seconds: 0 })), /Ada|Bob/);
   const [finding, ...others] = findings(report);
   assert.deepEqual([finding.code, finding.count, others], ["BLOCKED_SESSIONS", 2, []]);
-  assert.match(finding.message, new RegExp(`behind pid ${root.pid}.*1 of them only because pid ${migration.pid}`));
+  assert.match(finding.message, new RegExp(`behind pid ${root.pid}.*1 of them only because pid ${migration.pid}.*pg_cancel_backend\\(${migration.pid}\\)`));
 
   assert.deepEqual(edges(await waits(plain)), chain);
   assert.match(await plain.text("blocking_sessions"), /GRANT pg_monitor/);

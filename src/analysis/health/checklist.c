@@ -6,6 +6,11 @@
 #include "analysis/health/merging.h"
 #include "base/text.h"
 
+#define CHECK_COLUMNS "check,status,reason"
+
+/* After a narrow focus, what was ruled out is the answer; otherwise a count says as much. */
+enum { MAX_PASSED_NAMED = 10 };
+
 typedef struct {
     const char *code;
     Area area;
@@ -178,12 +183,43 @@ static const char *gap_text(Report *report, const Checklist *list, const Check *
     return !check->gap && check->absorbed_by ? text_format(report, "See %s.", check->absorbed_by) : check->gap;
 }
 
+static const char *status_of(const Check *check)
+{
+    return check->has_found ? "found" : check->gap ? "skipped" : "ok";
+}
+
+static bool ended_alike(const Check *a, const Check *b)
+{
+    return a->is_wanted && b->is_wanted && a->has_found == b->has_found &&
+           (a->gap == b->gap || text_equal(a->gap, b->gap));
+}
+
+/* One row for the checks that ended alike. Those that ran in full and found something show as their findings. */
+static Table *brief_table(const Checklist *list, Report *report)
+{
+    Table *table = report_table(report_new(report), "checks", CHECK_COLUMNS);
+    FOR_EACH (check, list) {
+        TextList codes = {0};
+        FOR_EACH (other, list)
+            if (ended_alike(check, other))
+                *LIST_ADD(report, &codes) = other->code;
+        bool is_first = codes.count > 0 && codes.items[0] == check->code;
+        if (!is_first || (check->has_found && !check->gap && checklist_wanted_count(list) > codes.count))
+            continue;
+        const char *names = !check->gap && codes.count > MAX_PASSED_NAMED
+                                ? text_format(report, "%zu checks", codes.count)
+                                : text_join(report, &codes, ", ");
+        TABLE_ROW(table, cell_text(names), cell_text(status_of(check)), cell_text(check->gap));
+    }
+    return table;
+}
+
 void checklist_report(const Checklist *list, Report *report)
 {
-    Table *table = report_table(report, "checks", "check,status,reason");
-    FOR_EACH (check, list) {
-        const char *status = check->has_found ? "found" : check->gap ? "skipped" : "ok";
+    Table *table = report_table(report, "checks", CHECK_COLUMNS);
+    FOR_EACH (check, list)
         if (check->is_wanted)
-            TABLE_ROW(table, cell_text(check->code), cell_text(status), cell_text(gap_text(report, list, check)));
-    }
+            TABLE_ROW(table, cell_text(check->code), cell_text(status_of(check)),
+                      cell_text(gap_text(report, list, check)));
+    table->brief = brief_table(list, report);
 }

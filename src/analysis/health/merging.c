@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 
-enum { NAMED_IN_FOLD = 3, KEPT_IF_HIGH = 8 };
+enum { NAMED_IN_FOLD = 3, KEPT_IF_PRESSING = 8 };
 
 void findings_drop(Report *report, bool (*is_dropped)(const Finding *, const void *), const void *context)
 {
@@ -71,6 +71,13 @@ static void summarize(Report *report, const Kind *kind, size_t rest)
                     *examples ? ": " : "", examples, *examples && rest > kind->objects.count ? ", …" : "", kind->code);
 }
 
+/* A folded index would cost a second search to get its fix. */
+static bool is_pressing(const Finding *finding)
+{
+    return finding->severity == SEVERITY_HIGH ||
+           (finding->severity == SEVERITY_MEDIUM && text_equal(finding->code, "MISSING_INDEX"));
+}
+
 void findings_fold(Report *report, size_t kept)
 {
     report_sort_findings(report);
@@ -82,7 +89,7 @@ void findings_fold(Report *report, size_t kept)
                 kind = known;
         kind = kind ? kind : LIST_ADD(report, &kinds);
         kind->code = finding->code;
-        if (++kind->seen <= (finding->severity == SEVERITY_HIGH ? MAX(kept, KEPT_IF_HIGH) : kept))
+        if (++kind->seen <= (is_pressing(finding) ? MAX(kept, KEPT_IF_PRESSING) : kept))
             continue;
         kind->folded++;
         if (finding->object && kind->objects.count < NAMED_IN_FOLD)

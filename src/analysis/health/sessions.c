@@ -102,8 +102,9 @@ static const char *blocking_message(Report *report, const Session *root, const Q
     buffer_add_char(&text, '.');
     if (queue->gate)
         buffer_format(&text,
-                      " %zu of them only because pid %d is queued for ACCESS EXCLUSIVE; cancelling it frees them.",
-                      queue->behind_gate, queue->gate->pid);
+                      " %zu of them only because pid %d is queued for ACCESS EXCLUSIVE; "
+                      "pg_cancel_backend(%d) frees those and leaves the root alone.",
+                      queue->behind_gate, queue->gate->pid, queue->gate->pid);
     buffer_add(&text, quoted_query(report, root));
     return buffer_text(&text);
 }

@@ -110,6 +110,14 @@ const char *statement_add_evidence(const TALLOC_CTX *ctx, Suspect *suspect, cons
             costliest = node;
     const char *table = costliest->relation ? node_table(ctx, costliest) : NULL;
     const char *filter = node_text(costliest, "Filter");
+    /* It reads much, yet its plan names no table. */
+    bool has_table = false;
+    FOR_EACH_NODE (node, plan)
+        has_table |= node->relation != NULL;
+    if (!has_table) {
+        suspect->evidence = "The work is inside a function: explain_function shows it, given a call with real values.";
+        return NULL;
+    }
     suspect->evidence = text_format(
         ctx, "Its costliest step is %s%s%s%s%s; %s.", costliest->type, table ? " on " : "", table ? table : "",
         filter ? " with filter " : "", filter ? text_clip(ctx, filter, QUOTED_FILTER_BYTES) : "",

@@ -11,6 +11,7 @@
 typedef struct {
     RecordedStatement recorded;
     const char *evidence; /* sentences on where its plan spends the time, or NULL */
+    bool is_asked_for;
     bool can_be_planned;
     bool needs_index;
 } Suspect;

@@ -3,16 +3,21 @@
 
 #include "analysis/health/checklist.h"
 #include "analysis/health/keys.h"
+#include "analysis/workload.h"
 #include "tools/call.h"
 
 typedef struct {
     Call *call;
     Report *report;
     Checklist checks;
+    TextList focus_words; /* of a focus that is no topic, in lower case */
     /* Left by earlier areas for the workload; empty if those did not run. */
     Schema schema;
     TableFacts tables;
     UnindexedKeyList unindexed_keys;
+    /* Left by the workload: the longest statements that hold a focus word, and all recorded time. */
+    RecordedStatementList mentioning;
+    double total_ms;
 } Diagnosis;
 
 /* An error from one of these skips the rest of its area. */
@@ -26,3 +31,10 @@ Error *diagnose_workload(Diagnosis *diagnosis);
 const char *diagnosis_reason(const Diagnosis *diagnosis, const Error *error);
 /* Skips the check if there is an error, and tells whether there was none. */
 bool diagnosis_ran(Diagnosis *diagnosis, const char *code, const Error *error);
+
+/* The words of a focus such as "why is checkout slow?" that may be a name in the database: "checkout". */
+TextList focus_words(const TALLOC_CTX *ctx, const char *focus);
+/* Keeps the findings on the table that `focus` names, or else says where its words occur. */
+void focus_findings(Diagnosis *diagnosis, const char *focus);
+/* The table `statements`, if any mention the focus. */
+void focus_add_statements(const Diagnosis *diagnosis);

@@ -20,12 +20,32 @@ enum {
     /* An index is the cause of a statement's time only if it halves its cost. */
     LEAST_COST_RATIO = 2,
     PLANNING_MS = 1000,
+    MAX_MENTIONING = 6,
     SHARES_SHOWN = 8,
     SHARE_QUERY_BYTES = 120,
 };
 
-static Error *read_suspects(Call *call, StatementFacts *facts)
+/* What the caller asks about is examined even if it leads by no measure. */
+static Error *add_mentioning(Diagnosis *diagnosis, const WorkloadSource *source, StatementFacts *facts)
 {
+    Call *call = diagnosis->call;
+    TRY(workload_read_mentions(call, source, &facts->workload, &diagnosis->focus_words, MAX_MENTIONING,
+                               &diagnosis->mentioning));
+    diagnosis->total_ms = facts->workload.total_ms;
+    FOR_EACH (statement, &diagnosis->mentioning) {
+        Suspect *known = NULL;
+        FOR_EACH (suspect, &facts->suspects)
+            if (suspect->recorded.queryid == statement->queryid)
+                known = suspect;
+        known = known ? known : LIST_ADD(call, &facts->suspects);
+        *known = (Suspect){*statement, .is_asked_for = true};
+    }
+    return NULL;
+}
+
+static Error *read_suspects(Diagnosis *diagnosis, StatementFacts *facts)
+{
+    Call *call = diagnosis->call;
     const WorkloadSource *source = NULL;
     TRY(workload_source_find(call, call->db, &source));
     TRY(workload_read_counters(call, source, &facts->workload));
@@ -36,7 +56,7 @@ static Error *read_suspects(Call *call, StatementFacts *facts)
             statement_mask_strings(call, statement);
         *LIST_ADD(call, &facts->suspects) = (Suspect){*statement};
     }
-    return NULL;
+    return diagnosis->focus_words.count > 0 ? add_mentioning(diagnosis, source, facts) : NULL;
 }
 
 static void add_time_share(Report *report, const StatementFacts *facts)
@@ -139,7 +159,7 @@ static Error *ask_advisor(Diagnosis *diagnosis, StatementFacts *facts, int64_t t
     double advised_ms = 0;
     FOR_EACH (suspect, &facts->suspects) {
         const RecordedStatement *statement = &suspect->recorded;
-        if (!suspect->can_be_planned || positions.count == MAX_ADVISED_STATEMENTS)
+        if (!suspect->can_be_planned || (positions.count >= MAX_ADVISED_STATEMENTS && !suspect->is_asked_for))
             continue;
         advised_ms += statement->total_ms;
         *LIST_ADD(call, &positions) = (size_t)(suspect - facts->suspects.items);
@@ -197,7 +217,7 @@ Error *diagnose_workload(Diagnosis *diagnosis)
 {
     Call *call = diagnosis->call;
     StatementFacts facts = {0};
-    TRY(read_suspects(call, &facts));
+    TRY(read_suspects(diagnosis, &facts));
     checklist_skip_area(&diagnosis->checks, AREA_WORKLOAD, workload_hidden_note(call, &facts.workload));
     if (facts.suspects.count == 0)
         return error_new(call, ERROR_FAILED, "No statement is recorded for this database yet.");

@@ -1,17 +1,10 @@
 /* diagnose: every check in one call, as one list with the worst harm first. */
 
-#include <string.h>
-
-#include "analysis/health/harm.h"
 #include "analysis/health/merging.h"
-#include "analysis/health/statements.h"
-#include "base/text.h"
-#include "catalog/table_name.h"
-#include "sql/mentions.h"
 #include "tools/diagnosis/diagnosis.h"
 
 /* Findings of one code that are spelled out: the narrower the focus, the more. */
-enum { KEPT_UNFOCUSED = 3, KEPT_FOCUSED = 10, QUOTED_FOCUS_BYTES = 60 };
+enum { KEPT_UNFOCUSED = 3, KEPT_FOCUSED = 10 };
 
 typedef struct {
     const char *progress;
@@ -59,57 +52,16 @@ static Error *run_stages(Diagnosis *diagnosis)
     return stop && stop->kind == ERROR_CANCELLED ? stop : NULL;
 }
 
-typedef struct {
-    const Call *call;
-    TextList names;
-} TableFocus;
-
-static void add_names(TableFocus *focus, const Relation *table)
-{
-    *LIST_ADD(focus->call, &focus->names) = table->name.name;
-    FOR_EACH (index, &table->indexes)
-        *LIST_ADD(focus->call, &focus->names) = index->name;
-    FOR_EACH (partition, &table->partitions)
-        add_names(focus, *partition);
-}
-
-/* An outage concerns every table. */
-static bool is_about_other_table(const Finding *finding, const void *context)
-{
-    const TableFocus *focus = context;
-    const char *statement = strstr(finding->message, STATEMENT_LABEL);
-    return finding->weight < harm_of_coming_outage(0) && !sql_mentions(focus->call, finding->object, &focus->names) &&
-           !sql_mentions(focus->call, finding->fix, &focus->names) &&
-           !sql_mentions(focus->call, statement, &focus->names);
-}
-
-static void focus_on_table(Diagnosis *diagnosis, const char *typed)
-{
-    Call *call = diagnosis->call;
-    RelationName name;
-    const Relation *table =
-        catalog_find_table(call, call->db, typed, &name) ? NULL : schema_relation(&diagnosis->schema, name.oid);
-    if (!table) {
-        report_note(diagnosis->report,
-                    "Every check ran: focus \"%s\" is no single table, finding code or area "
-                    "(workload, sessions, tables, schema, server, access).",
-                    text_clip(call, typed, QUOTED_FOCUS_BYTES));
-        return;
-    }
-    TableFocus focus = {call};
-    add_names(&focus, table);
-    findings_drop(diagnosis->report, is_about_other_table, &focus);
-    report_note(diagnosis->report, "Only findings on %s, and outages, are shown.", name.qualified);
-}
-
 static Error *run(Call *call, Report *report)
 {
     Diagnosis diagnosis = {.call = call, .report = report, .checks = checklist_new(call)};
     const char *focus = arg_text(call, "focus");
     bool is_topic = focus && checklist_focus(call, &diagnosis.checks, focus);
+    if (focus && !is_topic)
+        diagnosis.focus_words = focus_words(call, focus);
     TRY(run_stages(&diagnosis));
     if (focus && !is_topic)
-        focus_on_table(&diagnosis, focus);
+        focus_findings(&diagnosis, focus);
 
     checklist_record(&diagnosis.checks, report);
     /* With one code, the findings are the list that pages. */
@@ -124,6 +76,7 @@ static Error *run(Call *call, Report *report)
     if (report->findings.count == 0)
         report_note(report, "The checks that ran found nothing.");
     checklist_report(&diagnosis.checks, report);
+    focus_add_statements(&diagnosis);
     return NULL;
 }
 
@@ -132,7 +85,7 @@ const Tool tool_diagnose = {
     .group = TOOLS_PERFORMANCE,
     .description = "Start here for a slow or sick database: checks locks, statements, indexes, vacuum and the server; "
                    "ranks findings, with fixes.",
-    .args = (const Arg[]){{"focus", ARG_TEXT, "An area, finding code or table"}, {0}},
+    .args = (const Arg[]){{"focus", ARG_TEXT, "An area, code, table or word in SQL"}, {0}},
     .has_picture = true,
     .run = run,
 };
