@@ -143,3 +143,10 @@ const char *workload_hidden_note(const TALLOC_CTX *ctx, const Workload *workload
                        workload->hidden_count,
                        workload->total_ms > 0 ? 100 * workload->hidden_ms / workload->total_ms : 0);
 }
+
+bool workload_parse_queryid(const TALLOC_CTX *ctx, const char *typed, int64_t *queryid)
+{
+    static const char label[] = "queryid ";
+    const char *text = text_lower(ctx, text_trim(ctx, typed));
+    return text_to_integer(text_starts_with(text, label) ? text + strlen(label) : text, queryid);
+}

@@ -66,3 +66,5 @@ RecordedStatement *workload_find(const Workload *workload, int64_t queryid, bool
 void workload_subtract(Workload *later, const Workload *earlier);
 /* A sentence on the statements that are hidden and the grant that shows them; NULL if none is. */
 const char *workload_hidden_note(const TALLOC_CTX *ctx, const Workload *workload);
+/* Takes the number alone, or as a finding's object has it: "queryid 123". */
+bool workload_parse_queryid(const TALLOC_CTX *ctx, const char *typed, int64_t *queryid);

@@ -235,7 +235,7 @@ Error *catalog_top_statements(const TALLOC_CTX *ctx, const Db *db, WorkloadMeasu
 Error *catalog_statement_by_id(const TALLOC_CTX *ctx, const Db *db, const char *queryid, RecordedStatement *statement)
 {
     int64_t id;
-    if (!text_to_integer(text_trim(ctx, queryid), &id))
+    if (!workload_parse_queryid(ctx, queryid, &id))
         return error_hint(error_new(ctx, ERROR_USAGE, "queryid must be a whole number of 64 bits."),
                           "Copy it, as a string, from top_slow_queries.");
     const WorkloadSource *source = NULL;

@@ -146,3 +146,24 @@ test("slow_functions ranks the counters, and its fix runs", async () => {
   for (const finding of findings(report)) database.psql(finding.fix);
   assert.deepEqual(findings(await callAs("reader", "slow_functions")), []);
 });
+
+test("slow_functions leaves out pgsounder's own calls, and OUT arguments", async () => {
+  database.psql(`CREATE FUNCTION pair("A b" int, OUT low bigint, OUT high int, VARIADIC rest int[]) LANGUAGE plpgsql AS 'BEGIN SELECT count(*) INTO low FROM reviews; END'`);
+  await callAs("reader", "top_slow_queries");
+  database.psql("SELECT pair(1, 2)");
+  await until(() => database.psql("SELECT count(*) FROM pg_stat_user_functions WHERE funcname IN ('pair', 'pg_stat_statements')") === "2");
+  const report = await callAs("reader", "slow_functions", { limit: 50 });
+  assert.doesNotMatch(JSON.stringify(report), /pg_stat_statements/);
+  assert.equal(records(report, "functions").find((row) => row.function === "public.pair").arguments, '"A b" integer, VARIADIC rest integer[]');
+  database.psql(findings(report).find(({ object }) => object === "public.pair").fix);
+});
+
+test("a name, a call without SELECT and a function that writes each lead on", async (t) => {
+  database.psql("CREATE FUNCTION purge() RETURNS void LANGUAGE plpgsql AS 'BEGIN DELETE FROM reviews WHERE product = 1; END'");
+  const tools = await connect(database.url());
+  t.after(tools.close);
+  assert.equal(records(await tools.json("explain_function", { sql: `${rating}(7);` }), "functions")[0].function, rating);
+  assert.match(await tools.error("explain_function", { sql: rating }), /Give SELECT "My App"."Rating"\(wanted integer, scale integer\)/);
+  assert.match(await tools.error("explain_function", { sql: "absent" }), /No function is named absent/);
+  for (const sql of ["purge", "SELECT dynamic($1)"]) assert.match(await tools.error("explain_function", { sql }), /suggest_indexes plans the statements inside/);
+});

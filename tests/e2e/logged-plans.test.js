@@ -129,3 +129,10 @@ test("what is left out is said", () => {
     assert.match(report.notes.join("\n"), note);
   assert.equal(records(report, "statements")[0].query, "SELECT dear");
 });
+
+test("findings name the table with its schema, and without it if the server is away", async () => {
+  const scanned = (report) => findings(report, "SEQ_SCAN_ON_LARGE_TABLE")[0].object;
+  assert.equal(scanned(await logged(logOf("log"))), "public.t");
+  await server.stop();
+  assert.equal(scanned(await logged(logOf("log"))), "t");
+});

@@ -37,7 +37,8 @@ const faults = [
   ["INVALID_INDEX", { plant: failedBuild, object: "public.broken", message: /failed/, tool: "unused_indexes" }],
   ["UNINDEXED_FOREIGN_KEY", { plant: `CREATE TABLE posts (id int PRIMARY KEY, "By" bigint REFERENCES "Users")`, object: "public.posts", message: /\("By"\)/ }],
   ["FOREIGN_KEY_TYPE_MISMATCH", {
-    plant: `CREATE TABLE likes (id int PRIMARY KEY REFERENCES "Users", code text REFERENCES "Users" (code))`,
+    plant: `CREATE TABLE likes (id int PRIMARY KEY REFERENCES "Users", code text REFERENCES "Users" (code));
+      CREATE TABLE kinds (id int2 PRIMARY KEY); CREATE TABLE wider (id int8 PRIMARY KEY REFERENCES kinds)`,
     object: "public.likes.id", severity: "medium", message: /integer but refers to public."Users".id, which is bigint/ }],
   ["NO_PRIMARY_KEY", { plant: "CREATE TABLE heap (id int)", mend: "ALTER TABLE heap ADD PRIMARY KEY (id)", object: "public.heap", message: /No primary key/ }],
   ["INVALID_CONSTRAINT", { plant: `ALTER TABLE "Users" ADD CONSTRAINT "Is Born" CHECK (age >= 0) NOT VALID`, object: 'public."Users"', message: /"Is Born"/ }],

@@ -1,6 +1,14 @@
 -- $1: 'slowest', by the counter $2, at most $3; 'volatile', all that might be marked STABLE; or 'named', by the oids $4
 -- or the names $5. $6: the one schema to list, or NULL. Objects with an oid under 16384 are built in.
-SELECT p.oid, n.nspname AS schema, p.proname AS name, pg_get_function_identity_arguments(p.oid) AS arguments,
+SELECT p.oid, n.nspname AS schema, p.proname AS name,
+       -- ALTER FUNCTION needs no OUT argument, and there can be dozens.
+       CASE WHEN p.prokind = 'f' AND 'o' = ANY (p.proargmodes)
+            THEN array_to_string(ARRAY(
+                SELECT concat_ws(' ', CASE a.mode WHEN 'v' THEN 'VARIADIC' END, quote_ident(nullif(a.name, '')),
+                                 format_type(a.type, NULL))
+                FROM unnest(p.proallargtypes, p.proargmodes, p.proargnames) WITH ORDINALITY a(type, mode, name, n)
+                WHERE a.mode <> 'o' ORDER BY a.n), ', ')
+            ELSE pg_get_function_identity_arguments(p.oid) END AS arguments,
        p.lanname AS language, p.provolatile AS volatility, p.calls, p.total_time AS total_ms, p.self_time AS self_ms,
        p.prokind = 'f' AND p.prorettype <> ALL ('{void,trigger,event_trigger,refcursor}'::regtype[]) AS returns_value,
        EXISTS (SELECT FROM pg_depend d
@@ -17,7 +25,13 @@ FROM (SELECT p.*, l.lanname, s.calls, s.total_time, s.self_time,
       LEFT JOIN pg_stat_user_functions s ON s.funcid = p.oid
       WHERE p.oid >= 16384 AND p.prokind <> 'a' AND NOT pg_is_other_temp_schema(p.pronamespace)
         AND ($6::name IS NULL OR p.pronamespace = (SELECT oid FROM pg_namespace WHERE nspname = $6))
-        AND CASE $1 WHEN 'slowest' THEN s.calls > 0
+        AND CASE $1
+                    -- The extensions through which pgsounder and other monitors look are not the application's work.
+                    WHEN 'slowest' THEN s.calls > 0 AND NOT EXISTS (
+                        SELECT FROM pg_depend d JOIN pg_extension e ON e.oid = d.refobjid
+                        WHERE d.classid = 'pg_proc'::regclass AND d.objid = p.oid AND d.deptype = 'e'
+                          AND e.extname IN ('hypopg', 'pg_stat_statements', 'pg_stat_kcache'))
+                        AND p.proname <> 'pgsounder_trace'
                     WHEN 'volatile' THEN p.provolatile = 'v' AND l.lanname IN ('sql', 'plpgsql')
                     ELSE p.oid = ANY ($4::oid[]) OR p.proname = ANY ($5::name[]) END
       ORDER BY rank DESC NULLS LAST, p.oid

@@ -11,5 +11,7 @@ FROM pg_constraint k JOIN pg_namespace n ON n.oid = k.connamespace, unnest(k.con
 WHERE k.contype = 'f' AND k.conparentid = 0 AND coalesce(n.nspname = $1::name, n.nspname !~ '^pg_')
   AND (a.attrelid, a.attnum, b.attrelid, b.attnum) = (k.conrelid, pair.own, k.confrelid, pair.other)
   AND a.atttypid <> b.atttypid AND t.own <> t.other
+  -- A wider integer holds every key, and shares its operators.
+  AND NOT (ARRAY[t.own, t.other] <@ '{int2,int4,int8}'::regtype[]::oid[] AND a.attlen > b.attlen)
   AND NOT ARRAY[t.own, t.other] <@ ARRAY['text'::regtype::oid, 'varchar'::regtype::oid]
 ORDER BY 1, 2

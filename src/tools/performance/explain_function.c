@@ -9,6 +9,7 @@
 #include "catalog/plans/plan_tables.h"
 #include "catalog/plans/tracing.h"
 #include "catalog/workload.h"
+#include "sql/lexer.h"
 #include "sql/secrets.h"
 #include "tools/plans/measuring.h"
 #include "tools/plans/planning.h"
@@ -243,13 +244,53 @@ static Error *review_plans(const Trace *trace)
     return NULL;
 }
 
+/* slow_functions gives a name, so that is what often arrives: alone, or with its arguments but no SELECT. */
+static Error *read_query(Call *call, const char **sql)
+{
+    *sql = arg_text(call, "sql");
+    Tokens tokens = {0};
+    if (sql_tokenize(call, *sql, &tokens) || tokens.count == 0 || !token_is_name(tokens.items) ||
+        TOKEN_IS_ANY(tokens.items, "select", "values", "explain", "copy"))
+        return NULL;
+    const Token *name = &tokens.items[tokens.count > 2 && token_is(&tokens.items[1], ".") ? 2 : 0];
+    if (token_is(name + 1, "("))
+        *sql = text_format(call, "SELECT %s", *sql);
+    if (name[1].kind != TOKEN_END)
+        return NULL;
+    TextList names = {0};
+    *LIST_ADD(call, &names) = name->text;
+    Functions found;
+    TRY(catalog_named_functions(call, call->db, &(OidList){0}, &names, &found));
+    const Function *function = found.functions.count > 0 ? found.functions.items : NULL;
+    FOR_EACH (other, &found.functions)
+        if (text_equal(other->schema, tokens.items[0].text))
+            function = other;
+    if (!function)
+        return error_hint(error_new(call, ERROR_USAGE, "No function is named %s.", name->text),
+                          "slow_functions lists those that ran. Give a SELECT that calls one.");
+    if (*function->arguments)
+        return error_hint(error_new(call, ERROR_USAGE, "The function has to run, so it needs values."),
+                          "Give SELECT %s(%s), with a real value for each argument.", function->qualified,
+                          function->arguments);
+    *sql = text_format(call, "SELECT %s()", function->qualified);
+    return NULL;
+}
+
+static Error *with_other_ways(Error *error)
+{
+    return error_hint(error, "Nothing was changed. Without running it, suggest_indexes plans the statements inside its "
+                             "functions, and top_slow_queries with nested shows their recorded times.");
+}
+
 static Error *run(Call *call, Report *report)
 {
-    Planned statement = {.text = arg_text(call, "sql"), .refuses_writes = true};
+    Planned statement = {.refuses_writes = true};
+    TRY(read_query(call, &statement.text));
     TRY(planning_run(call, call->db, &statement, 1));
     TRY(statement.error);
     if (statement.is_generic)
-        return error_new(call, ERROR_USAGE, "The query has to run: put a real value in place of each $n.");
+        return with_other_ways(
+            error_new(call, ERROR_USAGE, "The query has to run: put a real value in place of each $n."));
     if (measuring_ask(call, statement.sql, statement.plan->total_cost) != MEASURING_ALLOWED)
         return NULL;
 
@@ -261,7 +302,9 @@ static Error *run(Call *call, Report *report)
                     trace.tracing.missing);
         report_fact(report, "enable_sql", cell_text(trace.tracing.enabling_sql));
     }
-    TRY(execute_with_recording(&trace, statement.sql));
+    Error *error = execute_with_recording(&trace, statement.sql);
+    if (error)
+        return error_has_sqlstate(error, "25006") ? with_other_ways(error) : error;
     TRY(read_functions(&trace));
     attribute_statements(&trace);
     add_functions(&trace);

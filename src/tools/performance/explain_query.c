@@ -132,11 +132,12 @@ static Error *note_functions(Call *call, const Planned *statement)
 /* Statistics come from the primary, so this goes before a replica is chosen. */
 static Error *read_text(Call *call, const char **text)
 {
-    *text = arg_text(call, "sql");
-    if (*text)
+    int64_t queryid;
+    *text = arg_text(call, arg_is_set(call, "sql") ? "sql" : "queryid");
+    if (arg_is_set(call, "sql") && !workload_parse_queryid(call, *text, &queryid))
         return NULL;
     RecordedStatement recorded;
-    TRY(catalog_statement_by_id(call, call->db, arg_text(call, "queryid"), &recorded));
+    TRY(catalog_statement_by_id(call, call->db, *text, &recorded));
     *text = recorded.query;
     report_fact(call->report, "query", cell_clipped(*text, MAX_STATEMENT_BYTES));
     return NULL;

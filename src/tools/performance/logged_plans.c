@@ -8,6 +8,7 @@
 #include "analysis/plan/rules.h"
 #include "analysis/plan/runs.h"
 #include "base/text.h"
+#include "catalog/plans/plan_tables.h"
 #include "catalog/workload.h"
 #include "config/url.h"
 #include "db/statement.h"
@@ -85,9 +86,9 @@ static void take_entry(void *context, const LogEntry *entry, uint64_t sequence)
 /* A stderr log seldom has queryids, so the statement is also known by its text, if the database can be asked. */
 static Error *select_queryid(Call *call, Selection *selection)
 {
-    selection->queryid_text = text_trim(call, arg_text(call, "queryid"));
-    if (!text_to_integer(selection->queryid_text, &selection->queryid) || selection->queryid == 0)
+    if (!workload_parse_queryid(call, arg_text(call, "queryid"), &selection->queryid) || selection->queryid == 0)
         return error_new(call, ERROR_USAGE, "Argument queryid must be the digits that top_slow_queries shows.");
+    selection->queryid_text = text_format(call, "%" PRId64, selection->queryid);
     RecordedStatement recorded;
     if ((call->db || !call_choose_database(call)) &&
         !catalog_statement_by_id(call, call->db, selection->queryid_text, &recorded))
@@ -173,8 +174,22 @@ static void check_plan_changes(Call *call, const StatementRunsList *ranked, size
         report_note(report, "Only the %zu costliest statements were checked for a change of plan.", i);
 }
 
+/* A log names tables without their schema. The server knows it and their indexes, but the log is read without it too.
+ */
+static PlanTableList tables_of(Call *call, const Plan *plan, const Deadline *deadline)
+{
+    PlanTableList tables = {0};
+    if (arg_is_set(call, "file") || deadline_remaining_ms(deadline) <= 0)
+        return tables;
+    Db *hurried = call_server(call, call->db->database, 0);
+    hurried->deadline = deadline;
+    return catalog_plan_tables(call, hurried, &plan, 1, &tables) ? (PlanTableList){0} : tables;
+}
+
 static void review_slowest(Call *call, const StatementRunsList *top)
 {
+    enum { LOOKUP_MS = 1000 };
+    Deadline deadline = deadline_after(MIN(LOOKUP_MS, deadline_remaining_ms(&call->deadline)), call->deadline.cancel);
     Table *nodes = report_table(call->report, "nodes", "statement," NODE_COLUMNS);
     for (size_t i = 0; i < MIN(top->count, STATEMENTS_REVIEWED); i++) {
         const char *message = statement_slowest(top->items[i]);
@@ -184,7 +199,9 @@ static void review_slowest(Call *call, const StatementRunsList *top)
             continue;
         }
         plan_mask_literals(plan, call->settings->redact_sensitive ? STRINGS_MASKED : LITERALS_KEPT);
+        PlanTableList tables = tables_of(call, plan, &deadline);
         plan_review(call->report, &(PlanReview){.plan = plan,
+                                                .tables = &tables,
                                                 .subject = text_format(call, "Statement %zu", i + 1),
                                                 .weight = top->items[i]->total_ms});
         plan_add_costliest(nodes, plan, NODES_OF_EACH, cell_integer(call, (int64_t)i + 1));

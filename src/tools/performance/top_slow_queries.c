@@ -136,6 +136,12 @@ static Error *run(Call *call, Report *report)
 
     RecordedStatementList top =
         workload_top(call, &workload, measure, arg_count(call, "limit"), arg_flag(call, "nested"));
+    bool has_nested = false;
+    FOR_EACH (statement, &workload.statements)
+        has_nested |= statement->is_nested;
+    if (arg_flag(call, "nested") && !has_nested)
+        report_note(report, "No statement is recorded as nested: that takes PostgreSQL 14 and ALTER SYSTEM SET "
+                            "pg_stat_statements.track = 'all'; SELECT pg_reload_conf();");
     TRY(workload_read_texts(call, source, &top));
     add_statements(call, &workload, &top);
     return NULL;
