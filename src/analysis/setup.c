@@ -170,11 +170,17 @@ static void add_schema(Buffer *out, const SetupSchema *schema, const char *role)
 
 static void add_extension(Buffer *out, const char *name, const ExtensionState *extension, const char *role)
 {
-    if (extension->schema)
-        buffer_format(out, "%s -- for %s\n", grant_usage(out->ctx, extension->schema, role), name);
-    else
+    if (!extension->schema) {
         buffer_format(out, "%sCREATE EXTENSION IF NOT EXISTS %s;\n",
                       extension->is_available ? "" : "-- Once its package is installed: ", name);
+        return;
+    }
+    const char *grant = grant_usage(out->ctx, extension->schema, role);
+    if (strstr(buffer_text(out), grant))
+        buffer_format(out, "-- %s is installed, and needs the USAGE on %s that is granted above.\n", name,
+                      name_of(out->ctx, extension->schema));
+    else
+        buffer_format(out, "%s -- for %s\n", grant, name);
 }
 
 static void add_superuser_part(Buffer *out, const Setup *setup, const char *role)

@@ -49,6 +49,15 @@ static void grants_fit_the_version(void **state)
     assert_contains(setup_grants(*state, &(Setup){0}, &request), "-- From PostgreSQL 15: GRANT SET");
 }
 
+static void a_schema_is_granted_once(void **state)
+{
+    static const char grant[] = "GRANT USAGE ON SCHEMA public TO r;";
+    Setup setup = complete(150000);
+    assert_null(strstr(strstr(setup_grants(*state, &setup, &(GrantRequest){"r"}), grant) + 1, grant));
+    LIST_ADD(*state, &setup.schemas)->name = "public";
+    assert_null(strstr(strstr(setup_grants(*state, &setup, &(GrantRequest){"r"}), grant) + 1, grant));
+}
+
 static void a_name_cannot_leave_its_comment(void **state)
 {
     const char *script = setup_grants(*state, &(Setup){0}, &(GrantRequest){"a\nDROP"});
@@ -74,7 +83,7 @@ static void powers_are_ranked(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {TEST(a_complete_server_lacks_nothing), TEST(many_closed_schemas_are_counted),
-                                       TEST(grants_fit_the_version), TEST(a_name_cannot_leave_its_comment),
-                                       TEST(powers_are_ranked)};
+                                       TEST(grants_fit_the_version),          TEST(a_name_cannot_leave_its_comment),
+                                       TEST(a_schema_is_granted_once),        TEST(powers_are_ranked)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
