@@ -24,6 +24,26 @@ DefinitionList catalog_types_read(const TALLOC_CTX *ctx, const Step *step)
     return types;
 }
 
+Step *catalog_behaviour_add(Batch *batch, const Db *db, const SchemaRequest *request)
+{
+    Step *step = catalog_add_scoped(batch, db, request, &statement_schema_behaviour, NO_PARAMS);
+    step->is_optional = true;
+    return step;
+}
+
+BehaviourList catalog_behaviour_read(const TALLOC_CTX *ctx, const Step *step)
+{
+    BehaviourList list = {.is_whole = !step->error};
+    for (size_t i = 0; !step->error && i < step->rows.count; i++) {
+        Row row = rows_at(step->rows, i);
+        list.is_whole &= row_bool(row, "is_free");
+        if (row_text(row, "kind"))
+            *LIST_ADD(ctx, &list.parts) =
+                (Behaviour){row_oid(row, "relation"), row_text(row, "kind"), read_definition(row)};
+    }
+    return list;
+}
+
 static void read_family(const TALLOC_CTX *ctx, const Step *step, Description *description)
 {
     FOR_EACH_ROW (row, step->rows) {
@@ -37,12 +57,11 @@ static void read_family(const TALLOC_CTX *ctx, const Step *step, Description *de
 
 static void read_behaviour(const TALLOC_CTX *ctx, const Step *step, Description *description)
 {
-    description->lacks_behaviour = step->error != NULL;
-    for (size_t i = 0; !step->error && i < step->rows.count; i++) {
-        Row row = rows_at(step->rows, i);
-        const char *kind = row_text(row, "kind");
-        Definition definition = read_definition(row);
-        description->lacks_behaviour = !row_bool(row, "is_free");
+    BehaviourList behaviour = catalog_behaviour_read(ctx, step);
+    description->lacks_behaviour = !behaviour.is_whole;
+    FOR_EACH (part, &behaviour.parts) {
+        const char *kind = part->kind;
+        Definition definition = part->definition;
         if (text_equal(kind, "view"))
             description->view = definition.text;
         else if (text_equal(kind, "partition_key"))
@@ -63,8 +82,7 @@ Error *catalog_describe(const TALLOC_CTX *ctx, const Db *db, uint32_t oid, Descr
     const Step *types = catalog_types_add(batch, db, &request);
     const Step *family = catalog_add_scoped(batch, db, &request, &statement_schema_family, NO_PARAMS);
     const SchemaSteps *steps = catalog_schema_add(batch, db, &request);
-    Step *behaviour = catalog_add_scoped(batch, db, &request, &statement_schema_behaviour, NO_PARAMS);
-    behaviour->is_optional = true;
+    const Step *behaviour = catalog_behaviour_add(batch, db, &request);
     TRY(batch_run(batch));
 
     *description = (Description){.schema = catalog_schema_read(steps), .types = catalog_types_read(ctx, types)};

@@ -30,7 +30,21 @@ typedef struct {
     bool lacks_behaviour; /* a lock kept the view's text, partition key, triggers and policies from being read */
 } Description;
 
+typedef struct {
+    uint32_t relation;
+    const char *kind; /* view, partition_key, server, trigger or policy; only the last two have a name */
+    Definition definition;
+} Behaviour;
+
+typedef struct {
+    LIST(Behaviour) parts;
+    bool is_whole; /* false if a lock kept any from being read */
+} BehaviourList;
+
 Error *catalog_describe(const TALLOC_CTX *ctx, const Db *db, uint32_t oid, Description *description);
 /* The enums and domains that the columns of these relations use. Read the step with catalog_types_read(). */
 const Step *catalog_types_add(Batch *batch, const Db *db, const SchemaRequest *request);
 DefinitionList catalog_types_read(const TALLOC_CTX *ctx, const Step *step);
+/* What these relations do beyond holding rows. Read the step with catalog_behaviour_read(). */
+Step *catalog_behaviour_add(Batch *batch, const Db *db, const SchemaRequest *request);
+BehaviourList catalog_behaviour_read(const TALLOC_CTX *ctx, const Step *step);

@@ -7,11 +7,17 @@ const tables = `
   CREATE TYPE state AS ENUM ('new', 'paid');
   CREATE TABLE orders (id serial PRIMARY KEY, state state, total int CONSTRAINT positive CHECK (total > 0), token text);
   CREATE INDEX by_state ON orders (state);
+  CREATE VIEW paid AS SELECT 1 AS one FROM orders WHERE state = 'paid';
+  CREATE TRIGGER skip BEFORE UPDATE ON orders FOR EACH ROW EXECUTE FUNCTION suppress_redundant_updates_trigger();
+  CREATE POLICY own ON orders USING (id > 0);
   INSERT INTO orders VALUES (1, 'new', 10, 'a'), (2, 'paid', 20, 'b'), (3, 'paid', NULL, 'c');`;
 const drift = `
   ALTER TYPE state ADD VALUE 'void';
   ALTER TABLE orders ALTER total TYPE bigint, ADD note text, DROP CONSTRAINT positive;
   DROP INDEX by_state;
+  CREATE OR REPLACE VIEW paid AS SELECT 1 AS one FROM orders;
+  ALTER TABLE orders DISABLE TRIGGER skip;
+  DROP POLICY own ON orders;
   CREATE TABLE refunds (id int PRIMARY KEY, amount int);
   UPDATE orders SET total = 21, token = 'changed' WHERE id = 2;
   UPDATE orders SET id = 4 WHERE id = 3;`;
@@ -80,11 +86,16 @@ test("a statement that fails somewhere gets its hint, and a write is refused", a
 
 test("without sql it reports drift, and a missing table once", async () => {
   assert.equal((await compare("live, copy")).facts.identical, true);
-  assert.deepEqual(await differences(), [
+  const found = await differences();
+  const [view, trigger] = ["view", "trigger"].map((kind) => found.splice(found.findIndex((row) => row[1] === kind), 1)[0].join("|"));
+  assert.match(view, /^public.paid\|view\|SELECT 1 AS one FROM public.orders WHERE .*'paid'.*\|SELECT 1 AS one FROM public.orders;?$/);
+  assert.match(trigger, /^public.orders.skip\|trigger\|BEFORE UPDATE .*\(\)\|BEFORE UPDATE .* \(disabled\)$/);
+  assert.deepEqual(found, [
     ["public.orders.note", "column", "(missing)", "text"],
     ["public.orders.total", "column", "integer", "bigint"],
     ["public.orders.positive", "constraint", "CHECK (total > 0)", "(missing)"],
     ["public.by_state", "index", "CREATE INDEX by_state ON public.orders USING btree (state)", "(missing)"],
+    ["public.orders.own", "policy", "FOR ALL TO PUBLIC USING (id > 0)", "(missing)"],
     ["public.refunds", "table", "(missing)", "table"],
     ["public.state", "type", "ENUM ('new', 'paid')", "ENUM ('new', 'paid', 'void')"],
   ]);

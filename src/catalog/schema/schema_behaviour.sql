@@ -1,5 +1,5 @@
 -- What a relation does beyond holding rows. Each part takes its lock, and a view's text those of the tables it reads.
-SELECT is_free, d.*
+SELECT s.oid AS relation, is_free, d.*
 FROM (SELECT oid, relkind,
              NOT EXISTS (SELECT FROM locked l WHERE l.oid = a.oid OR l.oid IN (
                  SELECT refobjid FROM pg_rewrite r JOIN pg_depend ON classid = 'pg_rewrite'::regclass AND objid = r.oid

@@ -1,15 +1,18 @@
-/* compare, without sql: drift in tables, columns, types, indexes and constraints. */
+/* compare, without sql: drift in tables, columns, types, indexes, constraints, views, triggers and policies. */
 
 #include "base/buffer.h"
 #include "base/text.h"
 #include "catalog/description.h"
 #include "sql/names.h"
+#include "sql/one_line.h"
+#include "sql/secrets.h"
 #include "tools/data/compare.h"
 #include "tools/data/structure.h"
 
 typedef struct {
     Schema schema;
     DefinitionList types;
+    BehaviourList behaviour;
 } Structure;
 
 typedef struct {
@@ -25,9 +28,11 @@ static Error *read_structure(DatabaseJob *job)
     Batch *batch = batch_new(job, job->db);
     const Step *types = catalog_types_add(batch, job->db, &request);
     const SchemaSteps *steps = catalog_schema_add(batch, job->db, &request);
+    const Step *behaviour = catalog_behaviour_add(batch, job->db, &request);
     TRY(batch_run(batch));
     Structure *structure = job->result = NEW(job, Structure);
-    *structure = (Structure){catalog_schema_read(steps), catalog_types_read(job, types)};
+    *structure =
+        (Structure){catalog_schema_read(steps), catalog_types_read(job, types), catalog_behaviour_read(job, behaviour)};
     return NULL;
 }
 
@@ -88,6 +93,29 @@ static void claim_relation(Collector *collector, const Relation *relation)
     }
 }
 
+static void claim_behaviour(Collector *collector, const Structure *structure)
+{
+    Call *call = collector->call;
+    FOR_EACH (part, &structure->behaviour.parts) {
+        const Relation *relation = schema_relation(&structure->schema, part->relation);
+        /* Each environment has foreign servers of its own. */
+        if (!relation || text_equal(part->kind, "server") || !part->definition.text)
+            continue;
+        const char *text = sql_one_line(call, secret_mask_passwords(call, part->definition.text), LITERALS_KEPT);
+        Claim *added = claim(collector, relation->name.qualified, part->kind, part->definition.name, text);
+        added->object = added->object ? added->object : added->group;
+    }
+}
+
+/* What a lock hides in one database would look like drift in the others. */
+static bool have_whole_behaviour(const DatabaseJobList *jobs)
+{
+    FOR_EACH (job, jobs)
+        if (!((const Structure *)(*job)->result)->behaviour.is_whole)
+            return false;
+    return true;
+}
+
 /* Databases that are each set to a different schema, such as tenants, are compared without its name. */
 static bool have_own_schemas(const DatabaseJobList *jobs)
 {
@@ -109,7 +137,8 @@ Error *compare_schemas(Call *call, const DatabaseJobList *jobs)
         return NULL;
     Collector collector = {.call = call};
     bool drops_schema = have_own_schemas(&answered);
-    bool is_whole = true;
+    bool has_behaviour = have_whole_behaviour(&answered);
+    bool is_whole = has_behaviour;
     for (; collector.source < answered.count; collector.source++) {
         const DatabaseConfig *database = answered.items[collector.source]->db->database;
         const Structure *structure = answered.items[collector.source]->result;
@@ -117,12 +146,17 @@ Error *compare_schemas(Call *call, const DatabaseJobList *jobs)
             collector.own_prefix = text_format(call, "%s.", sql_name(call, database->schema));
         FOR_EACH (relation, &structure->schema.relations)
             claim_relation(&collector, *relation);
+        if (has_behaviour)
+            claim_behaviour(&collector, structure);
         FOR_EACH (type, &structure->types)
             claim(&collector, type->name, "type", NULL, type->text);
         if (structure->schema.left_out)
             report_note(call->report, "%s: %s", database->name, structure->schema.left_out);
         is_whole &= !structure->schema.left_out;
     }
+    if (!has_behaviour)
+        report_note(call->report,
+                    "View text, partition keys, triggers and policies are not compared: a table is locked.");
     if (drops_schema)
         report_note(call->report, "Each database has its own schema, so names are compared without it.");
     bool differs = compare_claims(call, &answered, &collector.claims)->row_count > 0;
