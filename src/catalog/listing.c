@@ -35,6 +35,20 @@ static const char *like_pattern(const TALLOC_CTX *ctx, const char *typed)
     return buffer_text(&like);
 }
 
+/* None for a pattern such as _id, whose separator at one end is what is being looked for. */
+static const char *pattern_words(const TALLOC_CTX *ctx, const char *typed)
+{
+    const char *pattern = text_lower(ctx, bare_pattern(ctx, typed));
+    if (!*pattern || strchr("_-", *pattern) || strchr("_-", pattern[strlen(pattern) - 1]))
+        return "{}";
+    Buffer joined = buffer_new(ctx);
+    for (; *pattern; pattern++)
+        if (!strchr("_-", *pattern))
+            buffer_add_char(&joined, *pattern);
+    TextList words = text_split(ctx, buffer_text(&joined), ' ');
+    return sql_array(ctx, &words);
+}
+
 Error *catalog_listing(const TALLOC_CTX *ctx, const Db *db, const ListingRequest *request, Listing *listing)
 {
     Batch *batch = batch_new(ctx, db);
@@ -60,9 +74,9 @@ Error *catalog_listing(const TALLOC_CTX *ctx, const Db *db, const ListingRequest
 Error *catalog_matches(const TALLOC_CTX *ctx, const Db *db, const char *pattern, size_t limit, NameMatchList *matches)
 {
     Batch *batch = batch_new(ctx, db);
-    const Step *step =
-        catalog_add_scoped(batch, db, &(SchemaRequest){0}, &statement_schema_matches,
-                           PARAMS(like_pattern(ctx, pattern), bare_pattern(ctx, pattern), text_integer(ctx, limit)));
+    const Step *step = catalog_add_scoped(batch, db, &(SchemaRequest){0}, &statement_schema_matches,
+                                          PARAMS(like_pattern(ctx, pattern), bare_pattern(ctx, pattern),
+                                                 text_integer(ctx, limit), pattern_words(ctx, pattern)));
     TRY(batch_run(batch));
     *matches = (NameMatchList){0};
     FOR_EACH_ROW (row, step->rows)

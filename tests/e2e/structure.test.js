@@ -159,6 +159,10 @@ test("describe sums a partitioned index, and takes a partition", async () => {
 test("find searches names and comments, whole names first", async () => {
   const found = async (pattern) => records(await tools.json("find", { pattern }), "matches").map((m) => [m.table, m.column]);
   assert.deepEqual(await found("EMAIL"), [["sales.customers", "email"], ['public."User"', "emailAddress"]]);
+  assert.deepEqual(await found("e-mail"), [['public."User"', "emailAddress"], ["sales.customers", "email"]]);
+  for (const pattern of ["email_address", "email address"]) assert.deepEqual(await found(pattern), [['public."User"', "emailAddress"]]);
+  assert.deepEqual(await found("customer e-mail"), [["sales.customers", "email"]]);
+  assert.deepEqual(await found("tokenCount"), [['public."User"', "token_count"]]);
   assert.deepEqual(await found("this month"), [['public."User"', "token_count"]]);
   assert.deepEqual(await found("金額"), [['"Back Office"."注文"', "金額"]]);
   assert.deepEqual(await found("events"), [["public.events", null]]);

@@ -1,4 +1,6 @@
--- $5: a LIKE pattern; $6: the same without wildcards; $7: limit. Whole names rank before parts, names before comments.
+-- $5: a LIKE pattern; $6: the same without wildcards; $7: limit; $8: its words, in lower case.
+-- Whole names rank before parts, names before comments, and those before names that only hold the words: whatever
+-- separates them (e-mail finds email), and some of them perhaps in the name of the table (customer email).
 SELECT n.nspname, m.relname, m.relkind, m.attname, format_type(m.atttypid, m.atttypmod) AS type_name,
        CASE WHEN m.comment COLLATE "default" ILIKE $5::text THEN m.comment END AS comment
 FROM (
@@ -16,5 +18,13 @@ WHERE m.name ILIKE $5::text OR m.comment COLLATE "default" ILIKE $5::text
    OR strpos($6::text, '.') > 0
       AND CASE WHEN m.attnum = 0 THEN (SELECT nspname FROM pg_namespace WHERE oid = m.relnamespace) ELSE m.relname END
           || '.' || m.name ILIKE $5::text
-ORDER BY lower(m.name) <> lower($6::text), m.name NOT ILIKE $5::text, m.attnum > 0, n.nspname, m.relname, m.attnum
+   OR cardinality($8::text[]) > 0
+      AND (strpos(translate(lower(m.name), '_- ', ''), array_to_string($8::text[], '')) > 0
+           OR cardinality($8::text[]) > 1
+              AND (SELECT bool_or(strpos(translate(lower(m.name), '_- ', ''), word) > 0)
+                          AND bool_and(strpos(translate(lower(m.relname || '.' || m.name), '_- ', ''), word) > 0)
+                          AND (m.attnum = 0 OR bool_or(strpos(translate(lower(m.relname), '_- ', ''), word) = 0))
+                   FROM unnest($8::text[]) word))
+ORDER BY lower(m.name) <> lower($6::text), m.name NOT ILIKE $5::text,
+         (m.name ILIKE $5::text OR m.comment COLLATE "default" ILIKE $5::text) IS NOT TRUE, m.attnum > 0, n.nspname, m.relname, m.attnum
 LIMIT $7::bigint
