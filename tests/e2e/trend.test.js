@@ -16,6 +16,7 @@ before(async () => {
     INSERT INTO sales VALUES (NULL, 1), ('infinity', 1);
     CREATE TABLE hourly AS SELECT timestamptz '2018-01-01' + g * interval '1 hour' AS at, 9007199254740993 AS n,
            timestamp '2018-01-01' + g * interval '1 hour' AS wall, now() AS token FROM generate_series(0, 8759) g;
+    CREATE TABLE strays AS SELECT at FROM hourly UNION ALL VALUES (timestamptz '1970-01-01'), ('1970-01-01'), ('2081-01-01');
     CREATE TABLE running AS SELECT now() - g * interval '1 hour' AS at FROM generate_series(0, 400) g;`);
   tools = await connect(database.url());
 });
@@ -63,6 +64,23 @@ test("bounds set the range, and take years, months and spans", async () => {
   assert.deepEqual(await counts("sales", { since: "2010", until: "2012", period: "year" }), [0, 0]);
   for (const since of ["2 days", " 48 Hours ago"])
     assert.equal((await counts("running", { since })).reduce((a, b) => a + b), 48);
+});
+
+test("bounds take quarters and the calendar's words", async () => {
+  assert.deepEqual(await counts("sales", { since: "2023-Q2", until: "q3 2023" }), [101, 20, 99]);
+  assert.equal((await counts("running", { since: "last 2 days" })).reduce((a, b) => a + b), 48);
+  for (const period of ["week", "month", "quarter", "year"]) {
+    const rows = await periods("running", { period, since: `Last ${period}`, until: `this ${period}` });
+    const span = period === "quarter" ? "3 months" : `1 ${period}`;
+    const start = database.psql(`SELECT (date_trunc('${period}', now()) - interval '${span}')::date`);
+    assert.deepEqual(rows.map((row) => [row.period, row.partial]), [[start, false]]);
+  }
+});
+
+test("a few rows far from the rest make no gap, and a note gives the bounds that skip them", async () => {
+  const report = await trend("strays");
+  assert.deepEqual(findings(report), []);
+  assert.match(report.notes.join(" "), /before the rest: 2\..*since to 2018-01-01.*after the rest: 1\..*until to 2019-01-01/);
 });
 
 test("days and hours follow the time zone through changes of the clocks", async () => {

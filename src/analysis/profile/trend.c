@@ -9,6 +9,9 @@
 static const double TRENDS_PER_CHANCE_GAP = 500;
 /* A sum of fewer rows is ruled by single values. */
 enum { MIN_ROWS_IN_SUM = 10 };
+/* Strays are few, and more than a season away, so that the start of a young business is none. */
+static const double MAX_STRAY_SHARE = 0.01;
+enum { MIN_STRAY_DISTANCE = 12 };
 enum { MAX_FINDINGS = 10, MIN_UNBROKEN_PERIODS = 4 };
 
 typedef struct {
@@ -103,6 +106,47 @@ static bool is_empty(const Period *period)
     return !period->count && !period->is_partial;
 }
 
+/* The periods without the strays at either end: a few rows, parted from the rest by more empty periods than the rest
+ * is long. Stand-ins such as 1970-01-01 and mistyped years make them. */
+static Trend without_strays(const Trend *trend, Report *report)
+{
+    const Period *periods = trend->periods.items;
+    size_t count = trend->periods.count;
+    double rows = 0;
+    FOR_EACH (period, &trend->periods)
+        rows += (double)period->count;
+    if (rows == 0)
+        return *trend;
+    size_t first = 0;
+    size_t last = count - 1;
+    for (int64_t skipped = periods[first].count; (double)skipped < MAX_STRAY_SHARE * rows;)
+        skipped += periods[++first].count;
+    for (int64_t skipped = periods[last].count; (double)skipped < MAX_STRAY_SHARE * rows;)
+        skipped += periods[--last].count;
+    size_t reach = MAX(last - first + 1, MIN_STRAY_DISTANCE);
+    for (size_t i = first; i-- > 0 && first - i <= reach;)
+        first = periods[i].count ? i : first;
+    for (size_t i = last + 1; i < count && i - last <= reach; i++)
+        last = periods[i].count ? i : last;
+
+    int64_t early = 0;
+    int64_t late = 0;
+    for (size_t i = 0; i < count; i++) {
+        early += i < first ? periods[i].count : 0;
+        late += i > last ? periods[i].count : 0;
+    }
+    if (early)
+        report_note(report, "Stray rows long before the rest: %s. To skip the empty periods, set since to %s.",
+                    text_count(report, (double)early), periods[first].label);
+    if (late)
+        report_note(report, "Stray rows long after the rest: %s. To skip the empty periods, set until to %s.",
+                    text_count(report, (double)late), periods[last + 1].label);
+    Trend rest = *trend;
+    rest.periods.items += early ? first : 0;
+    rest.periods.count = (late ? last + 1 : count) - (early ? first : 0);
+    return rest;
+}
+
 static Events find_events(const Trend *trend, Report *report)
 {
     const Period *periods = trend->periods.items;
@@ -137,8 +181,10 @@ static int heaviest_first(const void *a, const void *b)
                                             : -1;
 }
 
-void trend_check(const Trend *trend, Report *report)
+void trend_check(const Trend *whole, Report *report)
 {
+    Trend rest = without_strays(whole, report);
+    const Trend *trend = &rest;
     if (trend->periods.count && !trend->periods.items[0].is_partial && !period_is_whole(trend, 0))
         report_note(report, "The rows begin part-way through %s, which inflates the change after it.",
                     trend->periods.items[0].label);

@@ -28,4 +28,4 @@ typedef struct {
 
 /* Against the period before: of the sum if there is one, otherwise of the count. NAN where that would mislead. */
 double trend_change_pct(const Trend *trend, size_t index);
-void trend_check(const Trend *trend, Report *report);
+void trend_check(const Trend *whole, Report *report);

@@ -31,11 +31,43 @@ static bool is_span(const char *typed)
            isalpha((unsigned char)typed[strlen(typed) - 1]);
 }
 
+/* The start of "this quarter" or "last month"; NULL for other text. */
+static const char *calendar_start(const TALLOC_CTX *ctx, const char *typed)
+{
+    static const char *const units[] = {"hour", "day", "week", "month", "quarter", "year", NULL};
+    TextList words = text_split(ctx, typed, ' ');
+    if (words.count != 2 || !text_is_one_of(words.items[1], units))
+        return NULL;
+    const char *unit = words.items[1];
+    const char *start = text_format(ctx, "date_trunc('%s', now())", unit);
+    if (text_equal(words.items[0], "last"))
+        return text_format(ctx, "date_trunc('%s', %s - interval '1 second')", unit, start);
+    return text_equal(words.items[0], "this") ? start : NULL;
+}
+
+/* The first day of 2024-Q3 or Q3 2024; other text stays. */
+static const char *quarter_start(const TALLOC_CTX *ctx, const char *typed)
+{
+    const char *mark = strchr(typed, 'q');
+    if (!mark || mark[1] < '1' || mark[1] > '4')
+        return typed;
+    const char *year = mark == typed ? mark + 2 + strspn(mark + 2, " -") : typed;
+    const char *rest = mark == typed ? year + strspn(year, DIGITS) : mark + 2;
+    if (strspn(year, DIGITS) != strlen("2024") || *rest)
+        return typed;
+    return text_format(ctx, "%.4s-%02d-01", year, 3 * (mark[1] - '1') + 1);
+}
+
 static const char *instant(const TALLOC_CTX *ctx, const char *typed)
 {
     if (!typed)
         return "NULL::timestamptz";
-    typed = text_lower(ctx, text_trim(ctx, typed));
+    typed = quarter_start(ctx, text_lower(ctx, text_trim(ctx, typed)));
+    const char *start = calendar_start(ctx, typed);
+    if (start)
+        return start;
+    if (text_starts_with(typed, "last ") && is_span(typed + strlen("last ")))
+        typed += strlen("last ");
     size_t length = strlen(typed);
     if (is_span(typed)) {
         const char *span = text_copy_bytes(ctx, typed, length - (text_ends_with(typed, " ago") ? strlen(" ago") : 0));
@@ -92,7 +124,8 @@ static Error *with_advice(Error *error)
         return error_hint(error, "timezone takes a name such as Europe/Berlin, or an offset such as +05:30.");
     if (error_has_sqlstate(error, SQLSTATE_INVALID_DATETIME_FORMAT) ||
         error_has_sqlstate(error, SQLSTATE_DATETIME_FIELD_OVERFLOW))
-        return error_hint(error, "since and until take a date such as 2024-03-01, a time, or a span such as 30 days.");
+        return error_hint(error, "since and until take a date such as 2024-03-01, a time, a span such as 30 days, or "
+                                 "this or last week, month, quarter or year.");
     if (error && error->kind == ERROR_TIMEOUT)
         return error_hint(error, "Narrow it with since and until, or raise query_timeout.");
     return error;

@@ -104,7 +104,7 @@ const Tool tool_trend = {
                           {"date_column", ARG_TEXT, .is_required = true},
                           {"value_column", ARG_TEXT},
                           {"period", ARG_CHOICE, .fallback = "month", .choices = units},
-                          {"since", ARG_TEXT, "2024-03-01, or 30 days"},
+                          {"since", ARG_TEXT, "2024-03-01, 30 days, this quarter"},
                           {"until", ARG_TEXT, "Exclusive"},
                           {"timezone", ARG_TEXT},
                           {0}},
