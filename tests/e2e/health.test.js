@@ -88,3 +88,10 @@ test("a role that can do more than read is reported", () => {
     assert.match(finding.message, message);
   }
 });
+
+test("what several databases lack is said once", () => {
+  const file = configFile(["a", "b"].map((name) => `[databases.${name}]\nurl = "${db.url()}"\n`).join(""));
+  const report = JSON.parse(cli(["health", "--config", file, "--format", "json"]).stdout);
+  assert.deepEqual(lacks(report), lacks(health(db.url())));
+  assert.equal(records(report, "missing")[0].databases, "a, b");
+});

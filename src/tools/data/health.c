@@ -9,6 +9,13 @@ typedef struct {
     RolePowers powers;
 } Health;
 
+typedef struct {
+    Gap gap;
+    TextList databases;
+} SharedGap;
+
+typedef LIST(SharedGap) SharedGapList;
+
 static Error *read_health(DatabaseJob *job)
 {
     Health *health = job->result = NEW(job, Health);
@@ -16,12 +23,31 @@ static Error *read_health(DatabaseJob *job)
     return catalog_role_powers(job, job->db, &health->powers);
 }
 
-static void add_gaps(Report *report, Table *missing, const DatabaseConfig *database, const Setup *setup)
+/* Databases of one server tend to lack the same things, which are said once. */
+static void collect_gaps(Call *call, SharedGapList *shared, const DatabaseConfig *database, const Setup *setup)
 {
-    GapList gaps = setup_gaps(report, setup, database->schema);
+    GapList gaps = setup_gaps(call, setup, database->schema);
     FOR_EACH (gap, &gaps) {
-        TABLE_ROW(missing, cell_text(database->name), cell_text(gap->what), cell_text(gap->needed_by),
-                  cell_text(gap->sql));
+        SharedGap *same = NULL;
+        FOR_EACH (known, shared)
+            if (text_equal(known->gap.what, gap->what) &&
+                (known->gap.sql == gap->sql || text_equal(known->gap.sql, gap->sql)))
+                same = known;
+        if (!same) {
+            same = LIST_ADD(call, shared);
+            *same = (SharedGap){*gap};
+        }
+        *LIST_ADD(call, &same->databases) = database->name;
+    }
+}
+
+static void add_gaps(Report *report, const SharedGapList *gaps)
+{
+    Table *missing = report_table(report, "missing", "databases,what,needed_by,sql");
+    FOR_EACH (shared, gaps) {
+        const Gap *gap = &shared->gap;
+        TABLE_ROW(missing, cell_text(text_join(report, &shared->databases, ", ")), cell_text(gap->what),
+                  cell_text(gap->needed_by), cell_text(gap->sql));
         if (gap->sql && strstr(gap->sql, ROLE_VARIABLE))
             report_note(
                 report, ROLE_VARIABLE
@@ -38,7 +64,7 @@ static Error *run(Call *call, Report *report)
     FOR_EACH (narrowing, &call->config->narrowings)
         report_note(report, "%s", *narrowing);
     Table *databases = report_table(report, "databases", "name,status,version,size_bytes,error");
-    Table *missing = report_table(report, "missing", "database,what,needed_by,sql");
+    SharedGapList gaps = {0};
     FOR_EACH (entry, &jobs) {
         const DatabaseJob *job = *entry;
         const char *name = job->db->database->name;
@@ -54,8 +80,9 @@ static Error *run(Call *call, Report *report)
         if (health->setup.is_standby)
             report_note(report, "%s is a standby: its usage statistics are its own, not the primary's.", name);
         access_check_role(&health->powers, name, report);
-        add_gaps(report, missing, job->db->database, &health->setup);
+        collect_gaps(call, &gaps, job->db->database, &health->setup);
     }
+    add_gaps(report, &gaps);
     return NULL;
 }
 
