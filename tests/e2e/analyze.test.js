@@ -175,7 +175,7 @@ test("a narrow role gets what it may read, and is told of the rest", () =>
     assert.deepEqual(Object.keys(byColumn(report)), ["id", "token_count"]);
     assert.match(report.notes[0], /may not read.*"emailAddress"/);
     assert.match(await client.text("analyze", { table: "tenant_rows" }), /Row security/);
-    assert.match(await client.error("analyze", { table: "big" }), /may not read.*grants/s);
+    assert.match(await client.error("analyze", { table: "big" }), /may not read.*GRANT SELECT ON public.big/s);
   }));
 
 test("a misspelt column gets the nearest", async () => {

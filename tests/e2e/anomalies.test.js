@@ -137,3 +137,11 @@ test("is quiet on pgbench", async () => {
   for (const flags of [["-i"], ["-t", "300", "--random-seed=1"]]) execFileSync(`${pgbin}/pgbench`, [...flags, url], { stdio: "pipe" });
   assert.deepEqual(serious(await anomaliesOf(url)), []);
 });
+
+test("a role that may read nothing is not told that the data is clean", async () => {
+  const closed = server.database("closed", "CREATE TABLE a (id int); CREATE TABLE b (id int); CREATE ROLE outsider LOGIN");
+  const client = await connect(closed.url("outsider"));
+  const report = await client.json("anomalies").finally(client.close);
+  assert.deepEqual(report.notes, ["Not checked: public.a; public.b. This role lacks SELECT there; health gives the GRANT."]);
+  assert.equal(report.facts.tables_checked, 0);
+});

@@ -180,6 +180,7 @@ static Error *examine_all(Call *call, Search *search)
     LIST_SORT(&tables, smallest_first);
     TextList sampled = {0};
     TextList failed = {0};
+    TextList closed = {0};
     TextList late = {0};
     FOR_EACH (table, &tables) {
         const char *name = (*table)->name.qualified;
@@ -190,6 +191,8 @@ static Error *examine_all(Call *call, Search *search)
             *LIST_ADD(call, &late) = name;
         else if (ends_the_call(error))
             return error;
+        else if (error_has_sqlstate(error, SQLSTATE_INSUFFICIENT_PRIVILEGE))
+            *LIST_ADD(call, &closed) = name;
         else if (error)
             *LIST_ADD(call, &failed) = text_format(call, "%s (%s)", name, error->message);
         else if (is_sample)
@@ -201,11 +204,18 @@ static Error *examine_all(Call *call, Search *search)
                     text_join_first(call, &sampled, "; ", MAX_NAMED));
     if (failed.count)
         report_note(search->report, "Not checked: %s.", text_join_first(call, &failed, "; ", MAX_NAMED));
+    if (closed.count)
+        report_note(search->report, "Not checked: %s. This role lacks SELECT there; health gives the GRANT.",
+                    text_join_first(call, &closed, "; ", MAX_NAMED));
     if (late.count)
         report_note(search->report, "Time ran out before these tables; ask for each, or use mode sample: %s.",
                     text_join_first(call, &late, "; ", MAX_NAMED));
-    report_fact(search->report, "tables_checked",
-                cell_integer(call, (int64_t)(tables.count - failed.count - late.count)));
+    size_t checked = tables.count - failed.count - closed.count - late.count;
+    report_fact(search->report, "tables_checked", cell_integer(call, (int64_t)checked));
+    if (checked > 0 && !search->report->findings.count)
+        report_note(search->report, "No anomalies found%s.", checked < tables.count ? " in the other tables" : "");
+    if (tables.count == 0)
+        report_note(search->report, "This role sees no table to check.");
     return NULL;
 }
 
@@ -226,6 +236,8 @@ static Error *examine_one(Call *call, Search *search, const RelationName *name)
             "Only a sample was checked: counts and sql are those of the sample, and rare faults may be missed.");
     report_fact(search->report, "tables_checked", cell_integer(call, 1));
     report_fact(search->report, "sampled", cell_bool(is_sample));
+    if (!search->report->findings.count)
+        report_note(search->report, "No anomalies found.");
     return NULL;
 }
 
@@ -240,10 +252,7 @@ static Error *run(Call *call, Report *report)
     TRY(profiler_start(call, &search.profiler));
     search.relationships = relationships_of_schema(call, &search.schema);
     LIST_SORT(&search.relationships, by_referring_table);
-    TRY(name.oid ? examine_one(call, &search, &name) : examine_all(call, &search));
-    if (!report->findings.count)
-        report_note(report, "No anomalies found.");
-    return NULL;
+    return name.oid ? examine_one(call, &search, &name) : examine_all(call, &search);
 }
 
 const Tool tool_anomalies = {

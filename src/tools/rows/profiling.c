@@ -98,10 +98,13 @@ static Error *choose_columns(Subject *subject, const TextList *names, const Text
         else
             *LIST_ADD(subject, &unreadable) = column->name;
     }
-    if (unreadable.count && !subject->columns.count)
-        return error_hint(error_new(subject, ERROR_FAILED, "The role may not read %s%s.",
-                                    names->count ? "those columns of " : "", relation->name.qualified),
-                          "pgsounder grants prints the GRANT statements that it needs.");
+    if (unreadable.count && !subject->columns.count) {
+        Error *error = error_new(subject, ERROR_SQL, "The role may not read %s%s.",
+                                 names->count ? "those columns of " : "", relation->name.qualified);
+        error->sqlstate =
+            SQLSTATE_INSUFFICIENT_PRIVILEGE; /* as the server would answer, so that the hint names the missing grant */
+        return error_hint(error, "pgsounder grants prints the GRANT statements that it needs.");
+    }
     if (unreadable.count)
         report_note(subject->profiler->call->report, "Left out of %s, since the role may not read them: %s.",
                     relation->name.qualified, sql_name_list(subject, &unreadable));
