@@ -26,6 +26,9 @@ static Error *not_a_read(const TALLOC_CTX *ctx, const Token *token)
         return error_rejected(ctx, "unreadable", "Cannot read the SQL: it has no-break spaces. Type plain ones.");
     if (token->kind == TOKEN_OPERATOR && text_starts_with(token->text, "```"))
         return error_rejected(ctx, "unreadable", "Cannot read the SQL: remove the Markdown fence around it.");
+    if (TOKEN_IS_ANY(token, "describe", "desc"))
+        return error_hint(error_rejected(ctx, "not_a_read", "Refused: PostgreSQL has no DESCRIBE."),
+                          "The describe tool shows a table's columns.");
     const char *word = token->kind == TOKEN_WORD ? text_upper(ctx, token->text) : "this";
     Error *error = error_rejected(ctx, "not_a_read", "Refused: pgsounder is read-only, and %s is not a read.", word);
     return error_hint(error, "Send one SELECT, WITH, VALUES, TABLE, SHOW, or an EXPLAIN of a read.");

@@ -1,6 +1,7 @@
 #include "tools/arguments.h"
 
 #include <ctype.h>
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -84,6 +85,21 @@ static const char *real_as_text(const TALLOC_CTX *ctx, double value)
     }
 }
 
+/* With the fewest digits that keep its numbers: to the server, 19.99 is not 19.989999999999998. */
+static const char *json_as_text(const TALLOC_CTX *ctx, const json_t *json)
+{
+    for (size_t digits = DBL_DIG;; digits++) {
+        char *dumped = memory_checked(json_dumps(json, JSON_ENCODE_ANY | JSON_COMPACT | JSON_REAL_PRECISION(digits)));
+        const char *text = text_copy(ctx, dumped);
+        free(dumped);
+        json_t *again = json_loads(text, JSON_DECODE_ANY | JSON_ALLOW_NUL, NULL);
+        bool is_same = json_equal(json, again);
+        json_decref(again);
+        if (is_same || digits == DBL_DECIMAL_DIG)
+            return text;
+    }
+}
+
 static Error *as_text(const TALLOC_CTX *ctx, const Arg *arg, const json_t *json, const char **text)
 {
     if (json_is_string(json)) {
@@ -96,9 +112,7 @@ static Error *as_text(const TALLOC_CTX *ctx, const Arg *arg, const json_t *json,
                              arg->name);
         *text = real_as_text(ctx, json_real_value(json));
     } else {
-        char *dumped = memory_checked(json_dumps(json, JSON_ENCODE_ANY | JSON_COMPACT));
-        *text = text_copy(ctx, dumped);
-        free(dumped);
+        *text = json_as_text(ctx, json);
     }
     return NULL;
 }

@@ -50,6 +50,14 @@ test("parameters are bound as values", async () => {
   assert.match(await tools.error("query", { sql: "SELECT $2::int", params: [1] }), /takes 2 parameters.* has 1/);
 });
 
+test("a list in params is an array where the SQL wants one, and JSON elsewhere", async () => {
+  const sql = `SELECT 2 = ANY($1), 0.1 = ANY($2::numeric(3, 1)[]), ($3::text[])[2], cardinality(CAST($4 AS int[])), $5::jsonb,
+    2 = ANY($6), $7::numeric[]::text`;
+  const params = [[1, 2], [0.1, null], ["a", 'b,"\n]', null], [], [1, 2], "{1,2}", [0.1]];
+  assert.deepEqual(await rowsOf({ sql, params }), [[true, true, 'b,"\n]', 0, [1, 2], true, "{0.1}"]]);
+  assert.deepEqual(await rowsOf({ sql: `SELECT '{"price": 19.99}'::jsonb @> $1`, params: [{ price: 19.99 }] }), [[true]]);
+});
+
 test("pages join up, within the row limit and the byte budget, in both formats", async () => {
   for (const [width, pages] of [
     [1, 3],

@@ -1,8 +1,11 @@
 /* query: the rows of one read. */
 
+#include "base/json_reader.h"
+#include "base/text.h"
 #include "sql/names.h"
 #include "tools/call.h"
 #include "tools/rows/read_rows.h"
+#include "tools/runner/failure_hints.h"
 
 static bool has_order(const GuardedSql *sql)
 {
@@ -15,6 +18,55 @@ static bool has_order(const GuardedSql *sql)
         if (token->depth == outer_depth && token_is(token, "order") && token_is(token + 1, "by"))
             return true;
     return false;
+}
+
+/* ANY($1) or $1::int[]. Elsewhere a JSON list may be meant as JSON. */
+static bool is_array_place(const Tokens *tokens, const Token *parameter)
+{
+    const Token *next = parameter + 1;
+    if (!TOKEN_IS_ANY(next, "::", "as"))
+        return parameter - tokens->items >= 2 && token_is(next, ")") && token_is(parameter - 1, "(") &&
+               TOKEN_IS_ANY(parameter - 2, "any", "some", "all");
+    for (next++; (token_is_name(next) && !sql_is_reserved(next->text)) || token_is(next, ".");)
+        next++;
+    if (token_is(next, "("))
+        next = &tokens->items[next->partner + 1];
+    return token_is(next, "[") && token_is(next + 1, "]");
+}
+
+/* A JSON list of plain values as an SQL array; any other text stays. */
+static const char *as_sql_array(const TALLOC_CTX *ctx, const char *text)
+{
+    json_t *list;
+    if (!text || json_read(ctx, text, strlen(text), &list) || !json_is_array(list))
+        return text;
+    if (!strchr(text, '"')) {
+        char *array = text_copy(ctx, text); /* so that numbers keep their digits */
+        for (char *at = array; (at = strpbrk(at, "[]"));)
+            *at = *at == '[' ? '{' : '}';
+        return array;
+    }
+    TextList elements = {0};
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        const json_t *element = json_array_get(list, i);
+        const char *value = json_string_value(element);
+        if (value ? strlen(value) != json_string_length(element) : !json_is_null(element))
+            return text;
+        *LIST_ADD(ctx, &elements) = value;
+    }
+    return sql_array(ctx, &elements);
+}
+
+static void bind_lists(const TALLOC_CTX *ctx, const Tokens *tokens, TextList *params)
+{
+    bool *is_done = NEW_ARRAY(ctx, bool, params->count + 1);
+    FOR_EACH (token, tokens) {
+        size_t number = token->kind == TOKEN_PARAMETER ? strtoul(&tokens->source[token->start + 1], NULL, 10) : 0;
+        if (number == 0 || number > params->count || is_done[number] || !is_array_place(tokens, token))
+            continue;
+        params->items[number - 1] = as_sql_array(ctx, params->items[number - 1]);
+        is_done[number] = true;
+    }
 }
 
 static Error *run(Call *call, Report *report)
@@ -31,9 +83,13 @@ static Error *run(Call *call, Report *report)
     if (request.params.count != guarded_parameter_count(request.sql))
         return error_new(call, ERROR_USAGE, "The SQL takes %zu parameters, and params has %zu values.",
                          guarded_parameter_count(request.sql), request.params.count);
+    bind_lists(call, guarded_tokens(request.sql), &request.params);
 
     Table *table = report_table(report, "rows", "");
     TRY(read_rows(call->db, &request, table));
+    const char *advice = user_table_advice(call, call->db, guarded_tokens(request.sql));
+    if (advice)
+        report_note(report, "%s", advice);
     if (request.filtered->count > 0)
         report_note(report, "Row security may hide rows of %s from this role.", sql_name_list(call, request.filtered));
     if ((table->has_more || request.offset > 0) && guarded_kind(request.sql) == READ_ROWS && !has_order(request.sql))

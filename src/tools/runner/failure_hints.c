@@ -1,7 +1,13 @@
 #include "tools/runner/failure_hints.h"
 
+#include <strings.h>
+
+#include <strings.h>
+
 #include "base/nearest.h"
 #include "base/text.h"
+#include "base/utf8.h"
+#include "catalog/description.h"
 #include "catalog/obstacles.h"
 #include "catalog/schema.h"
 #include "catalog/table_name.h"
@@ -9,7 +15,7 @@
 #include "sql/names.h"
 #include "tools/data/structure.h"
 
-enum { MAX_COLUMNS_LISTED = 25, MAX_GRANTS_LISTED = 5 };
+enum { MAX_COLUMNS_LISTED = 25, MAX_GRANTS_LISTED = 5, MAX_LABEL_BYTES = 400 };
 
 typedef struct {
     Call *call;
@@ -55,19 +61,28 @@ static Schema relations_involved(const Failure *failure)
     return schema;
 }
 
+/* The token that the server points at, or NULL. */
+static const Token *token_at_fault(const Failure *failure)
+{
+    const Tokens *tokens = &failure->tokens;
+    size_t character = 1;
+    size_t byte = 0;
+    for (size_t i = 0; i < tokens->count; i++) {
+        for (; byte < tokens->items[i].start; byte++)
+            character += ((unsigned char)tokens->source[byte] & 0xc0) != 0x80;
+        if (character == failure->error->position)
+            return &tokens->items[i];
+    }
+    return NULL;
+}
+
 /* The last part of the dotted name that the server could not find. Its message may be in any language, and the
  * position may be off where a tool rewrote the SQL, so each is checked against the other. */
 static const char *unknown_name(const Failure *failure)
 {
     const char *message = failure->error->message;
-    size_t character = 1;
-    size_t byte = 0;
-    FOR_EACH (token, &failure->tokens) {
-        for (; byte < token->start; byte++)
-            character += ((unsigned char)failure->tokens.source[byte] & 0xc0) != 0x80;
-        if (character != failure->error->position || !token_is_name(token))
-            continue;
-        const Token *last = token;
+    const Token *last = token_at_fault(failure);
+    if (last && token_is_name(last)) {
         while (token_is(last + 1, ".") && token_is_name(last + 2))
             last += 2;
         if (strstr(message, last->text))
@@ -101,9 +116,24 @@ static const char *nearest_table(const Failure *failure)
     return question ? with_quoting_advice(failure, question) : "The schema tool lists the tables.";
 }
 
+const char *user_table_advice(Call *call, const Db *db, const Tokens *tokens)
+{
+    bool reads_user = false;
+    FOR_EACH (token, tokens)
+        reads_user |= TOKEN_IS_ANY(token, "from", "join") && token_is(token + 1, "user");
+    RelationName table;
+    if (!reads_user || catalog_find_table(call, db, "user", &table))
+        return NULL;
+    return text_format(call, "Without quotes, user is the name of the connected role. For the table, write %s.",
+                       table.qualified);
+}
+
 static const char *nearest_column(const Failure *failure)
 {
     Call *call = failure->call;
+    const char *user_advice = user_table_advice(call, failure->db, &failure->tokens);
+    if (user_advice)
+        return user_advice;
     Nearest nearest = {.typed = unknown_name(failure)};
     if (!nearest.typed)
         return NULL;
@@ -139,6 +169,96 @@ static OidList oids_of(const TALLOC_CTX *ctx, const Schema *schema)
     FOR_EACH (relation, &schema->relations)
         *LIST_ADD(ctx, &oids) = (*relation)->name.oid;
     return oids;
+}
+
+/* How to write the table or column, if there is one, that this keyword also names. */
+static const char *keyword_as_name(const Failure *failure, const Token *token)
+{
+    Call *call = failure->call;
+    if (token->kind != TOKEN_WORD || text_equal(sql_name(call, token->text), token->text))
+        return NULL;
+    bool is_in_from = token > failure->tokens.items && TOKEN_IS_ANY(token - 1, "from", "join");
+    Schema schema = is_in_from ? (Schema){0} : relations_involved(failure);
+    FOR_EACH (relation, &schema.relations)
+        FOR_EACH (column, &(*relation)->columns)
+            if (strcasecmp(column->name, token->text) == 0)
+                return text_format(call, "%s is a keyword. For the column, write %s with its double quotes.",
+                                   token->text, sql_name(call, column->name));
+    RelationName table;
+    if (catalog_find_table(call, failure->db, token->text, &table))
+        return NULL;
+    return text_format(call, "%s is a keyword. For the table, write %s with its double quotes.", token->text,
+                       table.qualified);
+}
+
+static const char *other_dialect(const Failure *failure)
+{
+    FOR_EACH (token, &failure->tokens) {
+        if (token->kind == TOKEN_OPERATOR && strchr(token->text, '`'))
+            return "PostgreSQL puts names in double quotes, not backticks.";
+        if (token_is(token, "select") && token_is(token + 1, "top") && token[2].kind == TOKEN_NUMBER)
+            return "PostgreSQL has no TOP: end the statement with LIMIT.";
+        if (token->kind == TOKEN_OPERATOR && (token_is(token + 1, "?") || text_ends_with(token->text, "=?")))
+            return "Write parameters as $1, $2... and give their values in params.";
+    }
+    return NULL;
+}
+
+/* Where the fault lies past the last token, the one after that: the server stopped at what pages the statement. */
+static const Token *early_end(const Failure *failure)
+{
+    const Tokens *tokens = &failure->tokens;
+    size_t count = tokens->count;
+    while (count > 0 && token_is(&tokens->items[count - 1], ";"))
+        count--;
+    bool is_past = count > 0 && failure->error->position > utf8_count(tokens->source, tokens->items[count - 1].end);
+    return is_past ? &tokens->items[count] : NULL;
+}
+
+/* The parser stops at a keyword that stands for a name, or at the token after it. */
+static const char *syntax_advice(const Failure *failure)
+{
+    const Token *token = early_end(failure);
+    if (token) {
+        failure->error->message = "syntax error at end of input";
+        failure->error->position = 0;
+    } else {
+        token = token_at_fault(failure);
+    }
+    if (!token || failure->error->hint)
+        return NULL;
+    const char *advice = keyword_as_name(failure, token);
+    if (!advice && token > failure->tokens.items)
+        advice = keyword_as_name(failure, token - 1);
+    return advice ? advice : other_dialect(failure);
+}
+
+static const char *enum_labels(const Failure *failure)
+{
+    Call *call = failure->call;
+    Schema schema = relations_involved(failure);
+    if (schema.relations.count == 0)
+        return NULL;
+    Batch *batch = batch_new(call, failure->db);
+    const Step *step = catalog_types_add(batch, failure->db, &(SchemaRequest){.oids = oids_of(call, &schema)});
+    DefinitionList types = batch_run(batch) ? (DefinitionList){0} : catalog_types_read(call, step);
+    const char *message = failure->error->message;
+    FOR_EACH (type, &types) {
+        const char *dot = strchr(type->name, '.');
+        bool is_named = strstr(message, text_format(call, " %s:", type->name)) ||
+                        (dot && strstr(message, text_format(call, " %s:", dot + 1)));
+        if (is_named && text_starts_with(type->text, "ENUM"))
+            return text_format(call, "%s is %s.", type->name, text_clip(call, type->text, MAX_LABEL_BYTES));
+    }
+    return NULL;
+}
+
+static const char *show_advice(const Failure *failure)
+{
+    const Token *first = failure->tokens.items;
+    bool lists = failure->tokens.count > 1 && token_is(first, "show") &&
+                 TOKEN_IS_ANY(first + 1, "tables", "schemas", "views", "databases");
+    return lists ? "SHOW reads a setting. The schema tool lists tables, and list_databases the databases." : NULL;
 }
 
 static const char *missing_grants(const Failure *failure)
@@ -195,8 +315,16 @@ void failure_add_hint(Call *call, const Db *db, Error *error)
     static const struct {
         const char *sqlstate;
         const char *(*explain)(const Failure *);
-    } causes[] = {
-        {"42P01", nearest_table}, {"42703", nearest_column}, {"42501", missing_grants}, {"55P03", lock_holders}};
+    } causes[] = {{SQLSTATE_UNDEFINED_TABLE, nearest_table},
+                  {SQLSTATE_UNDEFINED_COLUMN, nearest_column},
+                  {SQLSTATE_INSUFFICIENT_PRIVILEGE, missing_grants},
+                  {SQLSTATE_LOCK_NOT_AVAILABLE, lock_holders},
+                  {SQLSTATE_SYNTAX_ERROR, syntax_advice},
+                  {SQLSTATE_INVALID_TEXT_REPRESENTATION, enum_labels},
+                  {SQLSTATE_UNDEFINED_OBJECT, show_advice}};
+    /* A place in SQL that a tool wrote means nothing to its caller. */
+    if (error && !argument_of_type(call, ARG_SQL) && argument_of_type(call, ARG_TABLE))
+        error->position = 0;
     for (size_t i = 0; db && error && i < COUNT_OF(causes); i++) {
         if (!error_has_sqlstate(error, causes[i].sqlstate))
             continue;
