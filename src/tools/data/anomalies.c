@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "catalog/profile/counts.h"
 #include "catalog/schema.h"
+#include "sql/sqlstate.h"
 #include "tools/rows/profiling.h"
 
 /* The rest of the time is for counting what the profiles suspect. */

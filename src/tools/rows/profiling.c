@@ -5,6 +5,7 @@
 #include "base/nearest.h"
 #include "base/text.h"
 #include "sql/names.h"
+#include "sql/sqlstate.h"
 #include "tools/rows/redaction.h"
 
 /* For the profiles of one pass. Each also takes four outputs of a statement, which can have 1,664. */

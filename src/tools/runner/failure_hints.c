@@ -13,6 +13,7 @@
 #include "catalog/table_name.h"
 #include "sql/lexer.h"
 #include "sql/names.h"
+#include "sql/sqlstate.h"
 #include "tools/data/structure.h"
 
 enum { MAX_COLUMNS_LISTED = 25, MAX_GRANTS_LISTED = 5, MAX_LABEL_BYTES = 400 };
