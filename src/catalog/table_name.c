@@ -113,6 +113,28 @@ static Error *not_found(const TALLOC_CTX *ctx, const Db *db, const char *typed, 
     return error_hint(error, "%s", question ? question : "The schema tool lists them.");
 }
 
+/* The qualified names of the rows that rank best; `relation` is the first of them. */
+static TextList best_matches(const TALLOC_CTX *ctx, Rows rows, const ReadingList *readings, const TextList *path,
+                             RelationName *relation)
+{
+    size_t best = SIZE_MAX;
+    TextList candidates = {0};
+    FOR_EACH_ROW (row, rows) {
+        RelationName candidate = catalog_read_name(ctx, row, "oid");
+        size_t own = SIZE_MAX;
+        FOR_EACH (reading, readings)
+            own = MIN(own, rank(&candidate, reading, path));
+        if (own < best) {
+            best = own;
+            candidates.count = 0;
+            *relation = candidate;
+        }
+        if (own == best && own != SIZE_MAX)
+            *LIST_ADD(ctx, &candidates) = candidate.qualified;
+    }
+    return candidates;
+}
+
 Error *catalog_find_table(const TALLOC_CTX *ctx, const Db *db, const char *typed, RelationName *relation)
 {
     typed = text_trim(ctx, typed);
@@ -124,26 +146,17 @@ Error *catalog_find_table(const TALLOC_CTX *ctx, const Db *db, const char *typed
         *LIST_ADD(ctx, &names) = reading->name;
 
     Batch *batch = batch_new(ctx, db);
-    const Step *named = batch_add(batch, &statement_tables_named, PARAMS(sql_array(ctx, &names)));
+    const Step *exact = batch_add(batch, &statement_tables_named_exactly, PARAMS(sql_array(ctx, &names)));
     Step *search_path = batch_add(batch, &statement_search_path, NO_PARAMS);
     search_path->uses_caller_path = true;
     TRY(batch_run(batch));
     TextList path = row_array(ctx, rows_at(search_path->rows, 0), "schemas");
-
-    size_t best = SIZE_MAX;
-    TextList candidates = {0};
-    FOR_EACH_ROW (row, named->rows) {
-        RelationName candidate = catalog_read_name(ctx, row, "oid");
-        size_t own = SIZE_MAX;
-        FOR_EACH (reading, &readings)
-            own = MIN(own, rank(&candidate, reading, &path));
-        if (own < best) {
-            best = own;
-            candidates.count = 0;
-            *relation = candidate;
-        }
-        if (own == best && own != SIZE_MAX)
-            *LIST_ADD(ctx, &candidates) = candidate.qualified;
+    TextList candidates = best_matches(ctx, exact->rows, &readings, &path, relation);
+    /* Another letter case ranks lower, and takes a pass over every relation to find. */
+    if (candidates.count == 0) {
+        Rows rows;
+        TRY(db_fetch(ctx, db, &statement_tables_named, PARAMS(sql_array(ctx, &names)), &rows));
+        candidates = best_matches(ctx, rows, &readings, &path, relation);
     }
     if (candidates.count <= 1)
         return candidates.count ? NULL : not_found(ctx, db, typed, &readings);
