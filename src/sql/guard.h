@@ -14,7 +14,7 @@ typedef enum {
 typedef struct GuardedSql GuardedSql;
 
 /* A refusal is an ERROR_REJECTED. The result borrows `sql`. */
-Error *guard_check(const TALLOC_CTX *ctx, const char *sql, const GuardedSql **guarded);
+Error *guard_check(const TALLOC_CTX *ctx, const char *sql, const GuardedSql **result);
 
 /* Without the semicolons and comments at its end. */
 const char *guarded_text(const GuardedSql *guarded);
