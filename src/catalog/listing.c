@@ -52,10 +52,10 @@ static const char *pattern_words(const TALLOC_CTX *ctx, const char *typed)
 Error *catalog_listing(const TALLOC_CTX *ctx, const Db *db, const ListingRequest *request, Listing *listing)
 {
     Batch *batch = batch_new(ctx, db);
-    const Step *step =
-        catalog_add_scoped(batch, db, &(SchemaRequest){0}, &statement_schema_listing,
-                           PARAMS(like_pattern(ctx, request->pattern), text_integer(ctx, request->offset),
-                                  text_integer(ctx, request->limit), text_integer(ctx, request->max_bytes)));
+    const Step *step = catalog_add_scoped(batch, db, &(SchemaRequest){0}, &statement_schema_listing,
+                                          PARAMS(like_pattern(ctx, request->pattern),
+                                                 text_integer(ctx, request->offset), text_integer(ctx, request->limit),
+                                                 text_integer(ctx, MIN(request->max_bytes, INT32_MAX))));
     TRY(batch_run(batch));
     *listing = (Listing){0};
     for (size_t i = 0; i < step->rows.count; i++) {
