@@ -20,9 +20,9 @@ const char *trace_origin(const TALLOC_CTX *ctx, const char *where, const char *q
     return NULL;
 }
 
-Origin origin_read(const TALLOC_CTX *ctx, const char *text)
+FunctionLine origin_read(const TALLOC_CTX *ctx, const char *text)
 {
-    Origin origin = {0};
+    FunctionLine origin = {0};
     if (text && text_starts_with(text, plain)) {
         const char *name = text + strlen(plain);
         origin.name = text_copy_bytes(ctx, name, strrchr(name, '"') ? (size_t)(strrchr(name, '"') - name) : 0);
@@ -30,14 +30,14 @@ Origin origin_read(const TALLOC_CTX *ctx, const char *text)
         size_t offset = strlen(procedural);
         for (Token token; !lexer_next(ctx, text, &offset, &token) && (token_is_name(&token) || token_is(&token, "."));)
             if (token_is_name(&token))
-                origin = (Origin){origin.name, token.text};
+                origin = (FunctionLine){origin.name, token.text};
         const char *line = strstr(text + offset, ") line ");
         origin.line = line ? strtoll(line + strlen(") line "), NULL, 10) : 0;
     }
     return origin;
 }
 
-Function *origin_function(const Origin *origin, const FunctionList *functions, const char *query)
+Function *origin_function(const FunctionLine *origin, const FunctionList *functions, const char *query)
 {
     Function *best = NULL;
     int best_score = -1;

@@ -11,10 +11,10 @@ typedef struct {
     const char *schema; /* only if it is not on the search path */
     const char *name;   /* NULL for an unknown origin */
     int64_t line;       /* 0 in an SQL function */
-} Origin;
+} FunctionLine;
 
-Origin origin_read(const TALLOC_CTX *ctx, const char *text);
+FunctionLine origin_read(const TALLOC_CTX *ctx, const char *text);
 /* Of several with that name, one that was called and whose source has the statement goes first. May give NULL. */
-Function *origin_function(const Origin *origin, const FunctionList *functions, const char *query);
+Function *origin_function(const FunctionLine *origin, const FunctionList *functions, const char *query);
 /* Dynamic SQL has data values pasted in, where a statement of the source has only the author's constants. */
 bool statement_may_hold_data(const TALLOC_CTX *ctx, const StatementRuns *statement, const Function *function);

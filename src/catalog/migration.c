@@ -128,11 +128,11 @@ static void read_holder(Model *model, Row row)
 {
     Entity *table = model_by_oid(model, SPACE_RELATION, row_oid(row, "relation"));
     if (table)
-        *LIST_ADD(table, &table->holders) = (LockHolder){.pid = (int)row_integer(row, "pid"),
-                                                         .mode = lock_mode_named(row_text(row, "mode")),
-                                                         .is_granted = row_bool(row, "granted"),
-                                                         .state = row_text(row, "state"),
-                                                         .transaction_ms = row_real(row, "transaction_ms")};
+        *LIST_ADD(table, &table->holders) = (LiveLock){.pid = (int)row_integer(row, "pid"),
+                                                       .mode = lock_mode_named(row_text(row, "mode")),
+                                                       .is_granted = row_bool(row, "granted"),
+                                                       .state = row_text(row, "state"),
+                                                       .transaction_ms = row_real(row, "transaction_ms")};
 }
 
 static void read_each(Model *model, const Step *step, void (*read)(Model *, Row))

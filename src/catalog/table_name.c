@@ -18,9 +18,9 @@ enum { MAX_TYPED_BYTES = 4 * SQL_MAX_NAME_BYTES + 5, MAX_LISTED = 10 };
 typedef struct {
     const char *schema;
     const char *name;
-} Reading;
+} NameReading;
 
-typedef LIST(Reading) ReadingList;
+typedef LIST(NameReading) NameReadingList;
 
 static const char *unquote(const TALLOC_CTX *ctx, const char *part)
 {
@@ -34,13 +34,13 @@ static const char *unquote(const TALLOC_CTX *ctx, const char *part)
     return buffer_text(&name);
 }
 
-static ReadingList readings_of(const TALLOC_CTX *ctx, const char *typed)
+static NameReadingList readings_of(const TALLOC_CTX *ctx, const char *typed)
 {
-    ReadingList readings = {0};
-    *LIST_ADD(ctx, &readings) = (Reading){NULL, unquote(ctx, typed)};
+    NameReadingList readings = {0};
+    *LIST_ADD(ctx, &readings) = (NameReading){NULL, unquote(ctx, typed)};
     for (const char *dot = strchr(typed, '.'); dot; dot = strchr(dot + 1, '.'))
         *LIST_ADD(ctx, &readings) =
-            (Reading){unquote(ctx, text_copy_bytes(ctx, typed, (size_t)(dot - typed))), unquote(ctx, dot + 1)};
+            (NameReading){unquote(ctx, text_copy_bytes(ctx, typed, (size_t)(dot - typed))), unquote(ctx, dot + 1)};
     return readings;
 }
 
@@ -54,7 +54,7 @@ static bool same_but_for_case(const char *typed, const char *name)
 }
 
 /* Lower is better; SIZE_MAX is no match. */
-static size_t rank(const RelationName *relation, const Reading *reading, const TextList *path)
+static size_t rank(const RelationName *relation, const NameReading *reading, const TextList *path)
 {
     if (!same_but_for_case(reading->name, relation->name))
         return SIZE_MAX;
@@ -105,7 +105,7 @@ const char *catalog_nearest_tables(const TALLOC_CTX *ctx, const Db *db, const ch
     return nearest_question(ctx, &nearest);
 }
 
-static Error *not_found(const TALLOC_CTX *ctx, const Db *db, const char *typed, const ReadingList *readings)
+static Error *not_found(const TALLOC_CTX *ctx, const Db *db, const char *typed, const NameReadingList *readings)
 {
     const char *question = catalog_nearest_tables(ctx, db, readings->items[readings->count - 1].name);
     Error *error = error_new(ctx, ERROR_FAILED, "No table or view is named %s.", typed);
@@ -140,7 +140,7 @@ Error *catalog_find_table(const TALLOC_CTX *ctx, const Db *db, const char *typed
     typed = text_trim(ctx, typed);
     if (strlen(typed) > MAX_TYPED_BYTES)
         return error_new(ctx, ERROR_FAILED, "No table's name is %zu bytes long.", strlen(typed));
-    ReadingList readings = readings_of(ctx, typed);
+    NameReadingList readings = readings_of(ctx, typed);
     TextList names = {0};
     FOR_EACH (reading, &readings)
         *LIST_ADD(ctx, &names) = reading->name;

@@ -12,7 +12,7 @@ enum { MAX_ROLE_BYTES = 63 };
 typedef struct {
     Setup setup;
     const char *failure;
-} Check;
+} ServerCheck;
 
 /* These commands are no tools, but they reach the databases as tools do. */
 static Call *new_call(const TALLOC_CTX *ctx, const Runner *runner)
@@ -37,7 +37,7 @@ static const char *failure_text(const TALLOC_CTX *ctx, const Error *error)
 
 static Error *check_server(DatabaseJob *job)
 {
-    Check *check = job->result = NEW(job, Check);
+    ServerCheck *check = job->result = NEW(job, ServerCheck);
     Error *error = catalog_setup(job, job->db, &check->setup);
     if (error)
         check->failure = failure_text(job, error);
@@ -46,7 +46,7 @@ static Error *check_server(DatabaseJob *job)
 
 static void print_check(const Call *call, const DatabaseJob *job, size_t server)
 {
-    const Check *check = job->result;
+    const ServerCheck *check = job->result;
     const Setup *setup = &check->setup;
     const DatabaseConfig *database = job->db->database;
     Buffer text = buffer_new(call);
@@ -94,7 +94,7 @@ Error *admin_check(const TALLOC_CTX *ctx, const Runner *runner, ExitStatus *stat
         const DatabaseJob *job = jobs.items[i];
         server = i > 0 && jobs.items[i - 1]->db->database == job->db->database ? server + 1 : 0;
         print_check(call, job, server);
-        if (((const Check *)job->result)->failure)
+        if (((const ServerCheck *)job->result)->failure)
             *status = EXIT_ERROR;
     }
     return NULL;

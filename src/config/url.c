@@ -18,7 +18,7 @@ typedef struct {
     ServerConfig *server;
     ServerConfig implied; /* by other drivers' parameters; libpq's own keywords win */
     const char *schema;
-} Reading;
+} UrlReading;
 
 /* A parameter of another driver, and what it is to libpq. A NULL `value` matches any, and a NULL `meaning` keeps it. */
 static const struct {
@@ -91,14 +91,14 @@ void server_default(const TALLOC_CTX *ctx, ServerConfig *server, const char *key
         server_set(ctx, server, keyword, value);
 }
 
-static Error *unreadable(const Reading *reading, const char *why, const char *hint)
+static Error *unreadable(const UrlReading *reading, const char *why, const char *hint)
 {
     Error *error = error_new(reading->ctx, ERROR_CONFIG, "The database URL %s.", why);
     error->hint = hint;
     return error;
 }
 
-static Error *decode(const Reading *reading, const char *text, size_t length, const char **decoded)
+static Error *decode(const UrlReading *reading, const char *text, size_t length, const char **decoded)
 {
     Buffer out = buffer_new(reading->ctx);
     for (size_t i = 0; i < length; i++) {
@@ -118,7 +118,7 @@ static Error *decode(const Reading *reading, const char *text, size_t length, co
 }
 
 /* libpq's own message is never passed on: it quotes the text. */
-static bool read_with_libpq(Reading *reading, const char *text)
+static bool read_with_libpq(UrlReading *reading, const char *text)
 {
     PQconninfoOption *options = PQconninfoParse(text, NULL);
     for (const PQconninfoOption *option = options; option && option->keyword; option++)
@@ -128,7 +128,7 @@ static bool read_with_libpq(Reading *reading, const char *text)
     return options != NULL;
 }
 
-static Error *set_keyword(Reading *reading, const char *name, const char *value)
+static Error *set_keyword(UrlReading *reading, const char *name, const char *value)
 {
     PQconninfoOption *known = memory_checked(PQconninfoParse("", NULL));
     const PQconninfoOption *option = known;
@@ -152,7 +152,7 @@ static Error *set_keyword(Reading *reading, const char *name, const char *value)
     return error;
 }
 
-static Error *read_parameter(Reading *reading, char *pair)
+static Error *read_parameter(UrlReading *reading, char *pair)
 {
     for (char *at = pair; reading->is_jdbc && *at; at++)
         *at = *at == '+' ? ' ' : *at;
@@ -188,7 +188,7 @@ static char *find_query(char *text)
 }
 
 /* The last @ ends the password, so that one typed without escapes still works. Moves `*text` past it. */
-static Error *read_credentials(Reading *reading, char **text)
+static Error *read_credentials(UrlReading *reading, char **text)
 {
     const char *start = *text;
     char *end = strrchr(*text, '@');
@@ -211,7 +211,7 @@ static Error *read_credentials(Reading *reading, char **text)
     return NULL;
 }
 
-static Error *check_port(const Reading *reading)
+static Error *check_port(const UrlReading *reading)
 {
     const char *port = server_value(reading->server, "port");
     return port && port[strspn(port, DIGITS ",")] ? unreadable(reading, "has a port that is not a number", ESCAPES)
@@ -219,7 +219,7 @@ static Error *check_port(const Reading *reading)
 }
 
 /* `text` is what follows the scheme and its //. */
-static Error *read_address(Reading *reading, char *text)
+static Error *read_address(UrlReading *reading, char *text)
 {
     char *query = find_query(text);
     if (query)
@@ -273,7 +273,7 @@ bool url_is_likely(const char *text)
 Error *url_read(const TALLOC_CTX *ctx, const char *url, ServerConfig *server, const char **schema)
 {
     char *text = unwrap(ctx, url);
-    Reading reading = {.ctx = ctx, .server = server, .is_jdbc = strncasecmp(text, "jdbc:", 5) == 0};
+    UrlReading reading = {.ctx = ctx, .server = server, .is_jdbc = strncasecmp(text, "jdbc:", 5) == 0};
     text += reading.is_jdbc ? strlen("jdbc:") : 0;
     size_t scheme = scheme_length(text);
     bool has_slashes = scheme && text_starts_with(text + scheme, "://");

@@ -35,12 +35,12 @@ typedef struct {
     bool is_replayed;
     const char *traced_as;
     size_t prefix_length; /* as for failure_of_statement() */
-} Command;
+} PipelineCommand;
 
-typedef LIST(Command) CommandList;
+typedef LIST(PipelineCommand) PipelineCommandList;
 
 typedef struct {
-    CommandList commands;
+    PipelineCommandList commands;
     Step session;    /* the first use of a connection: has a row if the session is our own */
     Step frame;      /* BEGIN, settings, savepoints and ROLLBACK */
     Step last_check; /* clean-up, and whether anything wrote */
@@ -59,4 +59,4 @@ typedef enum {
     PIPELINE_STALE, /* the connection was dead or out of date before it began: another may do */
 } PipelineEnd;
 
-PipelineEnd pipeline_run(Batch *batch, Connection *connection, const CommandList *commands, Error **error);
+PipelineEnd pipeline_run(Batch *batch, Connection *connection, const PipelineCommandList *commands, Error **error);

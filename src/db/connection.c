@@ -21,17 +21,17 @@ typedef struct {
     PGconn *pg;
     bool is_done;
     bool is_abandoned;
-} Attempt;
+} ConnectAttempt;
 
 static atomic_int cancels_under_way;
 
-static void add_parameter(Attempt *attempt, const char *keyword, const char *value)
+static void add_parameter(ConnectAttempt *attempt, const char *keyword, const char *value)
 {
     *LIST_ADD(attempt, &attempt->server.keywords) = text_copy(attempt, keyword);
     *LIST_ADD(attempt, &attempt->server.values) = text_copy(attempt, value);
 }
 
-static int destroy_attempt(Attempt *attempt)
+static int destroy_attempt(ConnectAttempt *attempt)
 {
     PQfinish(attempt->pg);
     pthread_mutex_destroy(&attempt->mutex);
@@ -40,9 +40,9 @@ static int destroy_attempt(Attempt *attempt)
 }
 
 /* Of two values for one keyword libpq takes the later, which makes the first ones defaults and the last ones fixed. */
-static Attempt *new_attempt(const Db *db, const ServerConfig *server, const char *password)
+static ConnectAttempt *new_attempt(const Db *db, const ServerConfig *server, const char *password)
 {
-    Attempt *attempt = NEW(NULL, Attempt);
+    ConnectAttempt *attempt = NEW(NULL, ConnectAttempt);
     pthread_mutex_init(&attempt->mutex, NULL);
     pthread_cond_init(&attempt->changed, NULL);
     talloc_set_destructor(attempt, destroy_attempt);
@@ -59,7 +59,7 @@ static Attempt *new_attempt(const Db *db, const ServerConfig *server, const char
 
 static void *run_attempt(void *argument)
 {
-    Attempt *attempt = argument;
+    ConnectAttempt *attempt = argument;
     PGconn *pg = PQconnectdbParams(attempt->server.keywords.items, attempt->server.values.items, false);
     pthread_mutex_lock(&attempt->mutex);
     attempt->pg = pg;
@@ -83,7 +83,8 @@ static int64_t patience_ms(const Db *db, const ServerConfig *server)
     return db->settings->connect_timeout_ms + further_hosts * (db->settings->connect_timeout_ms + 2000);
 }
 
-static Error *await_attempt(const TALLOC_CTX *ctx, const Db *db, Attempt *attempt, int64_t give_up_at, PGconn **pg)
+static Error *await_attempt(const TALLOC_CTX *ctx, const Db *db, ConnectAttempt *attempt, int64_t give_up_at,
+                            PGconn **pg)
 {
     Error *error = NULL;
     pthread_mutex_lock(&attempt->mutex);
@@ -115,7 +116,7 @@ Error *connection_open(const TALLOC_CTX *ctx, const Db *db, const ServerConfig *
     if (db->database->password_command.count)
         TRY(password_from_command(ctx, db, &password));
 
-    Attempt *attempt = new_attempt(db, server, password);
+    ConnectAttempt *attempt = new_attempt(db, server, password);
     if (!thread_start(NULL, run_attempt, attempt)) {
         talloc_free(attempt);
         return failure_to_connect(ctx, db->database, "the system has no thread to spare");

@@ -51,7 +51,7 @@ static const char *marked(const Pipeline *pipeline, const char *text)
 }
 
 /* Preparations go first and get their own Sync, so that no other command's error can skip them. */
-static bool send_preparations(Pipeline *pipeline, const CommandList *commands, size_t *sent)
+static bool send_preparations(Pipeline *pipeline, const PipelineCommandList *commands, size_t *sent)
 {
     Connection *connection = pipeline->connection;
     FOR_EACH (command, commands) {
@@ -72,7 +72,7 @@ static void forget_unnamed(Connection *connection)
 }
 
 /* The server keeps the last unnamed statement with its plan, so a read that is repeated at once skips both steps. */
-static bool replays_unnamed(Connection *connection, const Command *command)
+static bool replays_unnamed(Connection *connection, const PipelineCommand *command)
 {
     if (command->may_replay && text_equal(connection->unnamed, command->text) &&
         clock_ms() - connection->unnamed_since_ms < MAX_REPLAY_AGE_MS)
@@ -85,7 +85,7 @@ static bool replays_unnamed(Connection *connection, const Command *command)
     return false;
 }
 
-static bool send_command(const Pipeline *pipeline, Command *command)
+static bool send_command(const Pipeline *pipeline, PipelineCommand *command)
 {
     PGconn *pg = pipeline->connection->pg;
     int count = (int)command->params.count;
@@ -148,7 +148,7 @@ static bool stream_row(Pipeline *pipeline, Step *step, PGresult *result, size_t 
     return *discarded <= MAX_DISCARDED_BYTES || stop(pipeline, PIPELINE_CUT_SHORT, NULL);
 }
 
-static bool take_failure(Pipeline *pipeline, const Command *command, PGresult *result)
+static bool take_failure(Pipeline *pipeline, const PipelineCommand *command, PGresult *result)
 {
     Batch *batch = pipeline->batch;
     Error *error = failure_of_statement(batch, batch->db->database, result, command->prefix_length);
@@ -165,7 +165,7 @@ static bool take_failure(Pipeline *pipeline, const Command *command, PGresult *r
     return true;
 }
 
-static void trace(Pipeline *pipeline, const Command *command)
+static void trace(Pipeline *pipeline, const PipelineCommand *command)
 {
     const StatementObserver *observer = &pipeline->batch->db->observer;
     if (!observer->on_statement || !command->traced_as)
@@ -176,7 +176,7 @@ static void trace(Pipeline *pipeline, const Command *command)
     pipeline->last_result_us = now;
 }
 
-static bool receive(Pipeline *pipeline, const Command *command)
+static bool receive(Pipeline *pipeline, const PipelineCommand *command)
 {
     if (command->gives_rows && command->step->on_row)
         PQsetSingleRowMode(pipeline->connection->pg);
@@ -210,7 +210,7 @@ static void receive_notice(void *context, const PGresult *notice)
         batch->on_notice(batch->notice_context, message, PQresultErrorField(notice, PG_DIAG_CONTEXT));
 }
 
-static bool exchange(Pipeline *pipeline, const CommandList *commands)
+static bool exchange(Pipeline *pipeline, const PipelineCommandList *commands)
 {
     size_t preparations = 0;
     if (!send_preparations(pipeline, commands, &preparations))
@@ -220,7 +220,7 @@ static bool exchange(Pipeline *pipeline, const CommandList *commands)
             return lose_connection(pipeline);
 
     for (size_t i = 0; preparations && i <= preparations; i++)
-        if (!receive(pipeline, &(Command){.prefix_length = SIZE_MAX}))
+        if (!receive(pipeline, &(PipelineCommand){.prefix_length = SIZE_MAX}))
             return false;
     FOR_EACH (command, commands) {
         bool goes_on = receive(pipeline, command);
@@ -231,7 +231,7 @@ static bool exchange(Pipeline *pipeline, const CommandList *commands)
     return true;
 }
 
-PipelineEnd pipeline_run(Batch *batch, Connection *connection, const CommandList *commands, Error **error)
+PipelineEnd pipeline_run(Batch *batch, Connection *connection, const PipelineCommandList *commands, Error **error)
 {
     Pipeline pipeline = {batch, connection, .end = PIPELINE_COMPLETE, .last_result_us = clock_us()};
     PQsetNoticeReceiver(connection->pg, receive_notice, batch);

@@ -26,19 +26,19 @@ typedef struct {
     bool savepoint_is_current;
 } Builder;
 
-static Command *add(Builder *builder, Step *step, const char *text, TextList params)
+static PipelineCommand *add(Builder *builder, Step *step, const char *text, TextList params)
 {
     Transaction *transaction = builder->transaction;
-    Command *command = LIST_ADD(transaction, &transaction->commands);
-    *command = (Command){.text = text, .step = step, .prefix_length = SIZE_MAX};
+    PipelineCommand *command = LIST_ADD(transaction, &transaction->commands);
+    *command = (PipelineCommand){.text = text, .step = step, .prefix_length = SIZE_MAX};
     FOR_EACH (value, &params)
         *LIST_ADD(transaction, &command->params) = *value;
     return command;
 }
 
-static Command *add_frequent(Builder *builder, Step *step, const Statement *statement, TextList params)
+static PipelineCommand *add_frequent(Builder *builder, Step *step, const Statement *statement, TextList params)
 {
-    Command *command = add(builder, step, statement->text, params);
+    PipelineCommand *command = add(builder, step, statement->text, params);
     command->keep_prepared = builder->connection->session == SESSION_OWN ? statement : NULL;
     return command;
 }
@@ -60,7 +60,7 @@ static void add_recovery(Builder *builder)
     add_frame(builder, text_format(builder->transaction, "ROLLBACK TO pgsounder_%zu", builder->savepoint));
 }
 
-static Command *add_settings(Builder *builder, Step *step, bool is_local)
+static PipelineCommand *add_settings(Builder *builder, Step *step, bool is_local)
 {
     const TALLOC_CTX *ctx = builder->transaction;
     const Settings *settings = builder->batch->db->settings;
@@ -141,8 +141,8 @@ static void add_statement(Builder *builder, Part *part)
         add_frequent(builder, step, &statement_generic_planning, NO_PARAMS);
         add(builder, step, part->preparation, NO_PARAMS)->prefix_length = part->prefix_length;
     }
-    Command *command = step->is_frequent ? add_frequent(builder, step, part->statement, part->params)
-                                         : add(builder, step, part->text, part->params);
+    PipelineCommand *command = step->is_frequent ? add_frequent(builder, step, part->statement, part->params)
+                                                 : add(builder, step, part->text, part->params);
     command->gives_rows = true;
     command->may_replay = may_replay(builder, part);
     command->traced_as = part->name;

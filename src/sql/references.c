@@ -10,7 +10,7 @@
 typedef struct {
     bool is_select;
     bool in_from;
-} Level;
+} BracketLevel;
 
 const bool *sql_labels(const TALLOC_CTX *ctx, const Tokens *tokens)
 {
@@ -25,10 +25,10 @@ const bool *sql_labels(const TALLOC_CTX *ctx, const Tokens *tokens)
 
 /* Follows the clauses, and says whether a relation's name comes after this token. Errs towards "no", which makes the
  * name a possible call. */
-static bool precedes_relation(const Token *token, const Token *previous, Level *level)
+static bool precedes_relation(const Token *token, const Token *previous, BracketLevel *level)
 {
     if (token_is(token, "select")) {
-        *level = (Level){.is_select = true};
+        *level = (BracketLevel){.is_select = true};
     } else if (token_is(token, "from")) {
         if (token_is(previous, "distinct"))
             return false;
@@ -54,8 +54,8 @@ References sql_references(const TALLOC_CTX *ctx, const Tokens *tokens)
 {
     References found = {0};
     const bool *labels = sql_labels(ctx, tokens);
-    Level levels[SQL_MAX_NESTING + 2];
-    levels[0] = (Level){0};
+    BracketLevel levels[SQL_MAX_NESTING + 2];
+    levels[0] = (BracketLevel){0};
     size_t relation_start = SIZE_MAX;
     size_t chain_start = SIZE_MAX; /* the first name of a.b.c; none in (x).b.c, where every part can be a call */
 
@@ -65,7 +65,7 @@ References sql_references(const TALLOC_CTX *ctx, const Tokens *tokens)
         bool follows_dot = token_is(previous, ".");
         if (!follows_dot && !token_is(token, "."))
             chain_start = token_is_name(token) ? i : SIZE_MAX;
-        levels[token->depth + 1] = (Level){0};
+        levels[token->depth + 1] = (BracketLevel){0};
         if (!labels[i] && precedes_relation(token, previous, &levels[token->depth]))
             relation_start = i + 1;
         found.has_relations |= TOKEN_IS_ANY(token, "from", "table");

@@ -165,7 +165,7 @@ TextList repair_guesses(const TALLOC_CTX *ctx, const Repair *repair)
 typedef struct {
     size_t first;
     size_t end;
-} Span;
+} TokenRange;
 
 /* The server counts characters from 1. */
 static size_t token_at_position(const Tokens *tokens, size_t position)
@@ -188,12 +188,12 @@ static bool ends_operand(const Token *token)
 }
 
 /* The arguments of the call at `at`, or the expression around the operator there. */
-static Span culprit_span(const Tokens *tokens, size_t at)
+static TokenRange culprit_span(const Tokens *tokens, size_t at)
 {
     const Token *items = tokens->items;
     if (token_is_name(&items[at]) && !token_is(&items[at], "in") && token_is(&items[at + 1], "("))
-        return (Span){at + 2, items[at + 1].partner};
-    Span span = {at, at};
+        return (TokenRange){at + 2, items[at + 1].partner};
+    TokenRange span = {at, at};
     size_t depth = items[at].depth;
     while (span.first > 0 && items[span.first - 1].depth >= depth && !ends_operand(&items[span.first - 1]))
         span.first = TOKEN_IS_ANY(&items[span.first - 1], ")", "]") ? items[span.first - 1].partner : span.first - 1;
@@ -255,7 +255,7 @@ static bool stands_alone(const Token *token)
 }
 
 /* A guess of ours is the first suspect of a mismatch; an ambiguity needs one more. */
-static const Token *suspect_in(const Repair *repair, Span span, bool is_ambiguous)
+static const Token *suspect_in(const Repair *repair, TokenRange span, bool is_ambiguous)
 {
     const Token *best = NULL;
     int best_rank = 0;
@@ -274,7 +274,7 @@ static const Token *suspect_in(const Repair *repair, Span span, bool is_ambiguou
     return best;
 }
 
-static bool is_named_in(const Tokens *tokens, Span span, const Token *name)
+static bool is_named_in(const Tokens *tokens, TokenRange span, const Token *name)
 {
     for (size_t at = span.first; token_is_name(name) && at < span.end; at++)
         if (text_equal(tokens->items[at].text, name->text) && !token_is(&tokens->items[at + 1], "."))
@@ -294,7 +294,7 @@ static size_t column_names_of(const Tokens *tokens, size_t opening)
 }
 
 /* In (VALUES ($1, $2)) or (SELECT $1, $2): the parameter of a column that the span names. */
-static const Token *suspect_in_row(const Repair *repair, Span span, size_t opening)
+static const Token *suspect_in_row(const Repair *repair, TokenRange span, size_t opening)
 {
     const Tokens *tokens = &repair->tried;
     const Token *items = tokens->items;
@@ -318,7 +318,7 @@ static const Token *suspect_in_row(const Repair *repair, Span span, size_t openi
 }
 
 /* In `SELECT $1 AS a`, `unnest($1) a` or `unnest(ARRAY[$1, $2]) u(a)`. */
-static bool has_alias_in(const Tokens *tokens, Span span, size_t at)
+static bool has_alias_in(const Tokens *tokens, TokenRange span, size_t at)
 {
     enum { MAX_TOKENS_TO_ALIAS = 8 };
     const Token *items = tokens->items;
@@ -335,7 +335,7 @@ static bool has_alias_in(const Tokens *tokens, Span span, size_t at)
 }
 
 /* The error is at a column whose value is a parameter in a subquery. */
-static const Token *suspect_behind_column(const Repair *repair, Span span)
+static const Token *suspect_behind_column(const Repair *repair, TokenRange span)
 {
     const Tokens *tokens = &repair->tried;
     /* An operand is short; a long span would only make this quadratic. */
@@ -368,7 +368,7 @@ static bool guess_from(Repair *repair, const Error *refusal)
     size_t at = token_at_position(&repair->tried, refusal->position);
     if (!(is_ambiguous || is_mismatch) || refusal->position == 0 || at == repair->tried.count)
         return false;
-    Span span = culprit_span(&repair->tried, at);
+    TokenRange span = culprit_span(&repair->tried, at);
     const Token *suspect = suspect_in(repair, span, is_ambiguous);
     const Token *behind = is_mismatch ? suspect_behind_column(repair, span) : NULL;
     if (behind && (!suspect || !stands_alone(suspect)))

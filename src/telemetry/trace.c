@@ -28,7 +28,7 @@ typedef struct {
     int64_t end_us;
     const char *failure;         /* a label, or NULL */
     const Attribute *attributes; /* ends in {0} */
-} Span;
+} TraceSpan;
 
 static bool is_id(const char *text, size_t digits)
 {
@@ -74,7 +74,7 @@ static void write_attribute(JsonWriter *json, const char *key, const char *value
     write_close(json, '}');
 }
 
-static void export_span(const Trace *trace, const Span *span)
+static void export_span(const Trace *trace, const TraceSpan *span)
 {
     TALLOC_CTX *ctx = memory_context(NULL); /* statements end on any thread of the call */
     Buffer out = buffer_new(ctx);
@@ -111,8 +111,8 @@ void trace_statement(void *context, const char *name, int64_t start_us, int64_t 
     digest_random(id, SPAN_ID_DIGITS);
     const Attribute attributes[] = {
         {"db.system.name", "postgresql"}, {"db.response.status_code", error ? error->sqlstate : NULL}, {0}};
-    export_span(trace, &(Span){id, trace->span_id, name, SPAN_KIND_CLIENT, start_us, end_us,
-                               error ? error_label(error) : NULL, attributes});
+    export_span(trace, &(TraceSpan){id, trace->span_id, name, SPAN_KIND_CLIENT, start_us, end_us,
+                                    error ? error_label(error) : NULL, attributes});
 }
 
 void trace_end(const Trace *trace, const CallRecord *record)
@@ -124,6 +124,6 @@ void trace_end(const Trace *trace, const CallRecord *record)
                                     {"pgsounder.outcome", outcome_name(record->outcome)},
                                     {0}};
     const char *name = text_format(trace, "tools/call %s", record->tool);
-    export_span(trace, &(Span){trace->span_id, trace->parent_id, name, SPAN_KIND_SERVER, record->start_us,
-                               record->end_us, record->reason, attributes});
+    export_span(trace, &(TraceSpan){trace->span_id, trace->parent_id, name, SPAN_KIND_SERVER, record->start_us,
+                                    record->end_us, record->reason, attributes});
 }

@@ -10,7 +10,7 @@ typedef struct {
     const DatabaseJobList *jobs;
     DatabaseWork *work;
     atomic_size_t next;
-} Queue;
+} JobQueue;
 
 static void add_job(Call *call, DatabaseJobList *jobs, const DatabaseConfig *database)
 {
@@ -45,7 +45,7 @@ Error *fan_out_jobs_for_argument(Call *call, DatabaseJobList *jobs)
 
 static void *take_jobs(void *argument)
 {
-    Queue *queue = argument;
+    JobQueue *queue = argument;
     for (size_t i = queue->next++; i < queue->jobs->count; i = queue->next++)
         queue->jobs->items[i]->error = queue->work(queue->jobs->items[i]);
     return NULL;
@@ -58,7 +58,7 @@ Error *fan_out_run(Call *call, const DatabaseJobList *jobs, DatabaseWork *work, 
         (*job)->input = input;
         talloc_steal(NULL, *job);
     }
-    Queue queue = {jobs, work};
+    JobQueue queue = {jobs, work};
     pthread_t threads[MAX_THREADS];
     size_t started = 0;
     while (started + 1 < MIN(jobs->count, MAX_THREADS) && thread_start(&threads[started], take_jobs, &queue))

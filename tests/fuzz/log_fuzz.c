@@ -11,7 +11,7 @@ static void scan(LogScanner *scanner, Runs *runs, const char *log, size_t length
     LogEntry entry;
     for (size_t before = *offset; log_next_entry(scanner, arrived, length, is_end, offset, &entry); before = *offset) {
         REQUIRE(*offset > before && *offset <= length);
-        Run run = {0};
+        LoggedRun run = {0};
         if (runs_read(runs, entry.message, &run)) {
             run.time = log_time_find(entry.prefix);
             log_time_text(arrived, &run.time);

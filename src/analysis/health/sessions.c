@@ -72,9 +72,9 @@ typedef struct {
     const Session *longest;
     const Session *gate; /* a waiter for ACCESS EXCLUSIVE, behind which even reads queue */
     size_t behind_gate;
-} Queue;
+} LockQueue;
 
-static void add_to_queue(Queue *queue, const Session *session)
+static void add_to_queue(LockQueue *queue, const Session *session)
 {
     queue->count++;
     if (!queue->longest || isgreater(session->wait_s, queue->longest->wait_s))
@@ -88,7 +88,7 @@ static void add_to_queue(Queue *queue, const Session *session)
     }
 }
 
-static const char *blocking_message(Report *report, const Session *root, const Queue *queue)
+static const char *blocking_message(Report *report, const Session *root, const LockQueue *queue)
 {
     Buffer text = buffer_new(report);
     buffer_format(&text, "%zu %s", queue->count, queue->count == 1 ? "session waits" : "sessions wait");
@@ -109,7 +109,7 @@ static const char *blocking_message(Report *report, const Session *root, const Q
     return buffer_text(&text);
 }
 
-static void report_queue(const SessionFacts *facts, const Session *root, const Queue *queue, Report *report)
+static void report_queue(const SessionFacts *facts, const Session *root, const LockQueue *queue, Report *report)
 {
     double wait_s = queue->longest->wait_s;
     Severity severity = wait_s >= OUTAGE_WAIT_S   ? SEVERITY_HIGH
@@ -130,7 +130,7 @@ static void report_queue(const SessionFacts *facts, const Session *root, const Q
 void check_blocking(const SessionFacts *facts, double least_wait_s, Report *report)
 {
     const SessionList *sessions = &facts->sessions;
-    Queue *queues = NEW_ARRAY(report, Queue, sessions->count);
+    LockQueue *queues = NEW_ARRAY(report, LockQueue, sessions->count);
     FOR_EACH (session, sessions)
         if (session->is_here && session_is_blocked(session))
             add_to_queue(&queues[session->root - sessions->items], session);

@@ -28,7 +28,7 @@ typedef struct {
     BundleList moves;
     size_t *visited; /* of each statement: the last `visit` that counted it */
     size_t visit;
-} Model;
+} CostModel;
 
 typedef struct {
     IndexSet set;
@@ -40,7 +40,7 @@ typedef struct {
 typedef struct {
     double gain; /* net of upkeep */
     bool is_worthwhile;
-} Effect;
+} BundleEffect;
 
 static bool bundle_is_within(const Bundle *bundle, const IndexSet *set)
 {
@@ -70,7 +70,7 @@ static int by_members(const void *a, const void *b)
     return x->count != y->count ? x->count - y->count : memcmp(x->ids, y->ids, sizeof(x->ids));
 }
 
-static double statement_cost(const Model *model, size_t statement, const IndexSet *set)
+static double statement_cost(const CostModel *model, size_t statement, const IndexSet *set)
 {
     FOR_EACH (plan, &model->plans[statement])
         if (bundle_is_within(plan, set))
@@ -79,7 +79,7 @@ static double statement_cost(const Model *model, size_t statement, const IndexSe
 }
 
 /* Keeps the plans that no cheaper one, made of fewer indexes, would always beat. */
-static void add_statement(Model *model, size_t position)
+static void add_statement(CostModel *model, size_t position)
 {
     const SearchStatement *statement = &model->problem->statements[position];
     BundleList all = {0};
@@ -105,9 +105,9 @@ static void add_statement(Model *model, size_t position)
         *LIST_ADD(model, &model->users[id]) = position;
 }
 
-static Model *model_new(const SearchProblem *problem)
+static CostModel *model_new(const SearchProblem *problem)
 {
-    Model *model = NEW(NULL, Model);
+    CostModel *model = NEW(NULL, CostModel);
     model->problem = problem;
     model->plans = NEW_ARRAY(model, BundleList, problem->statement_count);
     model->users = NEW_ARRAY(model, PositionList, problem->index_count);
@@ -124,7 +124,7 @@ static Model *model_new(const SearchProblem *problem)
     return model;
 }
 
-static Choice choice_new(const Model *model)
+static Choice choice_new(const CostModel *model)
 {
     Choice choice = {.costs = NEW_ARRAY(model, double, model->problem->statement_count)};
     for (size_t i = 0; i < model->problem->statement_count; i++)
@@ -132,14 +132,14 @@ static Choice choice_new(const Model *model)
     return choice;
 }
 
-static void choice_copy(const Model *model, Choice *to, const Choice *from)
+static void choice_copy(const CostModel *model, Choice *to, const Choice *from)
 {
     double *costs = memcpy(to->costs, from->costs, model->problem->statement_count * sizeof(double));
     *to = *from;
     to->costs = costs;
 }
 
-static double total(const Model *model, const Choice *choice)
+static double total(const CostModel *model, const Choice *choice)
 {
     double sum = 0;
     for (size_t i = 0; i < model->problem->statement_count; i++)
@@ -149,7 +149,7 @@ static double total(const Model *model, const Choice *choice)
     return sum;
 }
 
-static void toggle(const Model *model, Choice *choice, size_t id)
+static void toggle(const CostModel *model, Choice *choice, size_t id)
 {
     bool adds = !set_has(&choice->set, id);
     (adds ? set_add : set_remove)(&choice->set, id);
@@ -160,11 +160,11 @@ static void toggle(const Model *model, Choice *choice, size_t id)
 }
 
 /* What the indexes of `change` give: either all of them are in the choice, or none is. */
-static Effect effect_of(Model *model, const Choice *choice, const Bundle *change)
+static BundleEffect effect_of(CostModel *model, const Choice *choice, const Bundle *change)
 {
     const SearchProblem *problem = model->problem;
     IndexSet other = choice->set;
-    Effect effect = {0};
+    BundleEffect effect = {0};
     for (size_t i = 0; i < change->count; i++) {
         (set_has(&other, change->ids[i]) ? set_remove : set_add)(&other, change->ids[i]);
         effect.gain -= problem->indexes[change->ids[i]].upkeep;
@@ -183,12 +183,12 @@ static Effect effect_of(Model *model, const Choice *choice, const Bundle *change
     return effect;
 }
 
-static Effect effect_of_member(Model *model, const Choice *choice, size_t id)
+static BundleEffect effect_of_member(CostModel *model, const Choice *choice, size_t id)
 {
     return effect_of(model, choice, &(Bundle){.count = 1, .ids = {(uint16_t)id}});
 }
 
-static Bundle missing_part(const Model *model, const Choice *choice, const Bundle *move, double *size_bytes)
+static Bundle missing_part(const CostModel *model, const Choice *choice, const Bundle *move, double *size_bytes)
 {
     Bundle missing = {0};
     *size_bytes = 0;
@@ -200,25 +200,25 @@ static Bundle missing_part(const Model *model, const Choice *choice, const Bundl
     return missing;
 }
 
-static bool fits(const Model *model, double size_bytes, size_t count)
+static bool fits(const CostModel *model, double size_bytes, size_t count)
 {
     return size_bytes <= model->problem->budget_bytes && count <= model->problem->max_indexes;
 }
 
 /* The share taken of the two limits. */
-static double room(const Model *model, double size_bytes, size_t count)
+static double room(const CostModel *model, double size_bytes, size_t count)
 {
     return size_bytes / model->problem->budget_bytes + (double)count / (double)model->problem->max_indexes / 4;
 }
 
 /* Drops, weakest first, the indexes that do not earn their keep, and adds them to `barred`. */
-static void drop_idle(Model *model, Choice *choice, IndexSet *barred)
+static void drop_idle(CostModel *model, Choice *choice, IndexSet *barred)
 {
     for (;;) {
         size_t weakest = MAX_CANDIDATES;
         double least = INFINITY;
         FOR_EACH_MEMBER (id, &choice->set) {
-            Effect effect = effect_of_member(model, choice, id);
+            BundleEffect effect = effect_of_member(model, choice, id);
             if ((effect.gain <= 0 || !effect.is_worthwhile) && effect.gain < least) {
                 weakest = id;
                 least = effect.gain;
@@ -231,7 +231,7 @@ static void drop_idle(Model *model, Choice *choice, IndexSet *barred)
     }
 }
 
-static void make_room(Model *model, Choice *choice, const IndexSet *kept)
+static void make_room(CostModel *model, Choice *choice, const IndexSet *kept)
 {
     while (!fits(model, choice->size_bytes, choice->count)) {
         size_t weakest = set_next(&choice->set, 0);
@@ -256,7 +256,7 @@ static bool touches(const Bundle *bundle, const IndexSet *set)
     return false;
 }
 
-static void fill(Model *model, Choice *choice, IndexSet barred)
+static void fill(CostModel *model, Choice *choice, IndexSet barred)
 {
     for (;;) {
         drop_idle(model, choice, &barred);
@@ -268,7 +268,7 @@ static void fill(Model *model, Choice *choice, IndexSet barred)
             if (!missing.count || !fits(model, choice->size_bytes + size, choice->count + missing.count) ||
                 touches(&missing, &barred))
                 continue;
-            Effect effect = effect_of(model, choice, &missing);
+            BundleEffect effect = effect_of(model, choice, &missing);
             double worth = effect.gain / room(model, size, missing.count);
             if (effect.is_worthwhile && worth > best_worth) {
                 best = missing;
@@ -282,12 +282,12 @@ static void fill(Model *model, Choice *choice, IndexSet barred)
     }
 }
 
-static bool has_time(const Model *model)
+static bool has_time(const CostModel *model)
 {
     return clock_ms() < model->problem->deadline->at_ms + GRACE_MS;
 }
 
-static bool keep_if_better(const Model *model, Choice *best, const Choice *trial)
+static bool keep_if_better(const CostModel *model, Choice *best, const Choice *trial)
 {
     bool is_better = total(model, trial) < IMPROVEMENT * total(model, best);
     if (is_better)
@@ -296,7 +296,7 @@ static bool keep_if_better(const Model *model, Choice *best, const Choice *trial
 }
 
 /* Forces each move in, at the expense of the weakest, and fills what room is left. */
-static bool try_insertions(Model *model, Choice *best, Choice *trial)
+static bool try_insertions(CostModel *model, Choice *best, Choice *trial)
 {
     bool improved = false;
     FOR_EACH (move, &model->moves) {
@@ -317,7 +317,7 @@ static bool try_insertions(Model *model, Choice *best, Choice *trial)
 }
 
 /* Takes out each index, and each pair, and fills their room with others. */
-static bool try_removals(Model *model, Choice *best, Choice *trial)
+static bool try_removals(CostModel *model, Choice *best, Choice *trial)
 {
     bool improved = false;
     FOR_EACH_MEMBER (first, &best->set)
@@ -334,7 +334,7 @@ static bool try_removals(Model *model, Choice *best, Choice *trial)
     return improved;
 }
 
-static Choice improved_from(Model *model, const IndexSet *start)
+static Choice improved_from(CostModel *model, const IndexSet *start)
 {
     Choice best = choice_new(model), trial = choice_new(model);
     FOR_EACH_MEMBER (id, start)
@@ -349,7 +349,7 @@ static Choice improved_from(Model *model, const IndexSet *start)
 
 IndexSet index_choose(const SearchProblem *problem, const IndexSet *start)
 {
-    Model *model = model_new(problem);
+    CostModel *model = model_new(problem);
     Choice best = improved_from(model, start);
     if (set_count(start) > 0 && has_time(model)) {
         Choice fresh = improved_from(model, &(IndexSet){0});

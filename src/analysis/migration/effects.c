@@ -185,7 +185,7 @@ void run_release_locks(Run *run)
     run->held.count = 0;
 }
 
-static bool stands_in_the_way(const Run *run, const Effect *effect, const LockHolder *holder)
+static bool stands_in_the_way(const Run *run, const Effect *effect, const LiveLock *holder)
 {
     /* The concurrent forms take a weak lock, then wait until every writer, or to drop something every user, has left.
      */
@@ -195,7 +195,7 @@ static bool stands_in_the_way(const Run *run, const Effect *effect, const LockHo
     return lock_modes_conflict(effect->locks_indexes ? LOCK_ACCESS_EXCLUSIVE : awaited, holder->mode);
 }
 
-static const char *holder_text(Run *run, const LockHolder *holder)
+static const char *holder_text(Run *run, const LiveLock *holder)
 {
     const char *who = holder->pid ? text_format(run->scratch, "pid %d", holder->pid) : "a prepared transaction";
     const char *activity = holder->state && !isnan(holder->transaction_ms)

@@ -22,7 +22,7 @@ enum { KEY_BYTES = 6 * SQL_MAX_NAME_BYTES + 16 };
 
 typedef struct {
     char text[KEY_BYTES];
-} Key;
+} EntryKey;
 
 static ModelEntry *entry_find(ModelEntry *entries, const char *key)
 {
@@ -43,13 +43,13 @@ static ModelEntry *entry_put(const TALLOC_CTX *owner, ModelEntry **entries, cons
     return entry;
 }
 
-static const char *name_key(Key *key, NameSpace space, const char *schema, const char *name)
+static const char *name_key(EntryKey *key, NameSpace space, const char *schema, const char *name)
 {
     snprintf(key->text, sizeof(key->text), "%c%zu:%s%s", space, strlen(schema), schema, name);
     return key->text;
 }
 
-static const char *oid_key(Key *key, NameSpace space, uint32_t oid)
+static const char *oid_key(EntryKey *key, NameSpace space, uint32_t oid)
 {
     snprintf(key->text, sizeof(key->text), "%c#%" PRIu32, space, oid);
     return key->text;
@@ -57,7 +57,7 @@ static const char *oid_key(Key *key, NameSpace space, uint32_t oid)
 
 void model_rename(Model *model, Entity *entity, const char *schema, const char *name)
 {
-    Key key;
+    EntryKey key;
     if (entity->name)
         entry_put(model, &model->entries, name_key(&key, entity->space, entity->schema, entity->name))->entity = NULL;
     entity->schema = schema;
@@ -72,7 +72,7 @@ Entity *model_add(Model *model, NameSpace space, const char *schema, const char 
     entity->oid = oid;
     model_rename(model, entity, schema, name);
     if (oid) {
-        Key key;
+        EntryKey key;
         entity->live_schema = schema;
         entity->live_name = name;
         entry_put(model, &model->entries, oid_key(&key, space, oid))->entity = entity;
@@ -88,13 +88,13 @@ static Entity *existing(const ModelEntry *entry)
 
 Entity *model_named(const Model *model, NameSpace space, const char *schema, const char *name)
 {
-    Key key;
+    EntryKey key;
     return existing(entry_find(model->entries, name_key(&key, space, schema, name)));
 }
 
 Entity *model_by_oid(const Model *model, NameSpace space, uint32_t oid)
 {
-    Key key;
+    EntryKey key;
     return existing(entry_find(model->entries, oid_key(&key, space, oid)));
 }
 

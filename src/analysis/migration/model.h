@@ -73,7 +73,7 @@ typedef struct {
     bool is_reported;
     const char *state; /* NULL if the role may not see it */
     double transaction_ms;
-} LockHolder;
+} LiveLock;
 
 /* A relation, type, function or schema. */
 struct Entity {
@@ -107,7 +107,7 @@ struct Entity {
     ModelColumnList columns;
     ModelConstraintList constraints;
     ModelConstraintList referenced_by;
-    LIST(LockHolder) holders;
+    LIST(LiveLock) holders;
 
     struct {
         ModelColumnList columns; /* all that it uses, keys first */

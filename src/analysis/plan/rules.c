@@ -104,15 +104,15 @@ typedef struct {
     const char *code;
     size_t shown;
     size_t left_out;
-} Tally;
+} MatchTally;
 
 static void pass_on(Report *report, const Rules *rules)
 {
     const PlanReview *review = rules->review;
-    LIST(Tally) tallies = {0};
+    LIST(MatchTally) tallies = {0};
     report_sort_findings(rules->matches);
     FOR_EACH (match, &rules->matches->findings) {
-        Tally *tally = NULL;
+        MatchTally *tally = NULL;
         FOR_EACH (candidate, &tallies)
             tally = text_equal(candidate->code, match->code) ? candidate : tally;
         if (!tally)

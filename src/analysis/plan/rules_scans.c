@@ -239,16 +239,16 @@ typedef struct {
     const PlanTable *table;
     size_t read_count;
     Scans sequential;
-} Group;
+} ScanGroup;
 
-static bool joins_group(const Group *group, const PlanNode *node, const PlanTable *table)
+static bool joins_group(const ScanGroup *group, const PlanNode *node, const PlanTable *table)
 {
     const PlanNode *append = group->first ? append_above(group->first) : NULL;
     return append && node->id < append->end && table && group->table && table->root == group->table->root &&
            table->relation != table->root && table->relation != group->table->relation;
 }
 
-static void check_group(Rules *rules, const Group *group)
+static void check_group(Rules *rules, const ScanGroup *group)
 {
     if (group->sequential.rows_read >= LARGE_TABLE_ROWS) {
         check_sequential(rules, &group->sequential);
@@ -262,7 +262,7 @@ static void check_group(Rules *rules, const Group *group)
 
 void check_scans(Rules *rules)
 {
-    Group group = {0};
+    ScanGroup group = {0};
     FOR_EACH_NODE (node, rules->plan) {
         if (text_ends_with(node->type, "Append"))
             check_fruitless_members(rules, node);
@@ -271,7 +271,7 @@ void check_scans(Rules *rules)
         const PlanTable *table = plan_table_of(rules->review->tables, node);
         if (!joins_group(&group, node, table)) {
             check_group(rules, &group);
-            group = (Group){node, table};
+            group = (ScanGroup){node, table};
         }
         group.read_count++;
         if (node_is(node, "Seq Scan"))

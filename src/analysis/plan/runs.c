@@ -149,7 +149,7 @@ static const char *split_message(const char *message, Buffer *query, bool *is_js
     return root;
 }
 
-bool runs_read(Runs *runs, const char *message, Run *run)
+bool runs_read(Runs *runs, const char *message, LoggedRun *run)
 {
     static const char opening[] = "duration: ";
     static const char identifier[] = "Query Identifier";
@@ -159,12 +159,12 @@ bool runs_read(Runs *runs, const char *message, Run *run)
         return false;
     const char *queryid = strstr(plan, identifier);
     queryid = queryid ? queryid + strlen(identifier) : "";
-    *run = (Run){.message = message,
-                 .query = buffer_text(&runs->query),
-                 .ms = strtod(message + strlen(opening), NULL),
-                 .fingerprint = statement_fingerprint(runs->scratch, buffer_text(&runs->query)),
-                 .shape = is_json ? json_shape(plan) : text_shape(plan),
-                 .queryid = strtoll(queryid + strspn(queryid, "\": "), NULL, 10)};
+    *run = (LoggedRun){.message = message,
+                       .query = buffer_text(&runs->query),
+                       .ms = strtod(message + strlen(opening), NULL),
+                       .fingerprint = statement_fingerprint(runs->scratch, buffer_text(&runs->query)),
+                       .shape = is_json ? json_shape(plan) : text_shape(plan),
+                       .queryid = strtoll(queryid + strspn(queryid, "\": "), NULL, 10)};
     return run->ms >= 0 && run->ms < 1e12;
 }
 
@@ -210,7 +210,7 @@ static void make_room(Runs *runs)
     talloc_free(ranked.items);
 }
 
-static StatementRuns *statement_of(Runs *runs, const Run *run)
+static StatementRuns *statement_of(Runs *runs, const LoggedRun *run)
 {
     uint64_t key =
         run->origin ? XXH3_64bits_withSeed(run->origin, strlen(run->origin), run->fingerprint) : run->fingerprint;
@@ -229,7 +229,7 @@ static StatementRuns *statement_of(Runs *runs, const Run *run)
     return statement;
 }
 
-static PlanRuns *plan_of(StatementRuns *statement, const Run *run)
+static PlanRuns *plan_of(StatementRuns *statement, const LoggedRun *run)
 {
     FOR_EACH (plan, &statement->plans)
         if (plan->shape == run->shape)
@@ -241,7 +241,7 @@ static PlanRuns *plan_of(StatementRuns *statement, const Run *run)
     return plan;
 }
 
-void runs_add(Runs *runs, const Run *run)
+void runs_add(Runs *runs, const LoggedRun *run)
 {
     if (runs->kept_bytes > MAX_KEPT_BYTES || HASH_COUNT(runs->statements) >= RUNS_MAX_STATEMENTS)
         make_room(runs);

@@ -20,7 +20,7 @@ typedef struct {
     uint64_t shape;
     int64_t queryid; /* 0 if unknown */
     LogTime time;
-} Run;
+} LoggedRun;
 
 typedef struct {
     uint64_t shape;
@@ -51,8 +51,8 @@ typedef struct Runs Runs;
 
 Runs *runs_new(const TALLOC_CTX *ctx);
 /* False if it is no message of auto_explain's. */
-bool runs_read(Runs *runs, const char *message, Run *run);
-void runs_add(Runs *runs, const Run *run);
+bool runs_read(Runs *runs, const char *message, LoggedRun *run);
+void runs_add(Runs *runs, const LoggedRun *run);
 /* By total time. */
 StatementRunsList runs_ranked(const TALLOC_CTX *ctx, const Runs *runs);
 /* Runs of cheap statements that were forgotten to stay within RUNS_MAX_STATEMENTS. */

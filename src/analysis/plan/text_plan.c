@@ -39,7 +39,7 @@ typedef struct {
     json_t *document;
     LIST(Scope) scopes;
     size_t node_count;
-} Reader;
+} PlanReader;
 
 static const char *without_indent(const char *line)
 {
@@ -196,19 +196,19 @@ static json_t *append_to(json_t *object, const char *key, json_t *item)
     return item;
 }
 
-static void open_scope(Reader *reader, const Line *line, json_t *object, const char *label)
+static void open_scope(PlanReader *reader, const Line *line, json_t *object, const char *label)
 {
     *LIST_ADD(reader->ctx, &reader->scopes) = (Scope){line->kind, line->indent, object, label};
 }
 
-static Scope *scope_of(Reader *reader, const Line *line)
+static Scope *scope_of(PlanReader *reader, const Line *line)
 {
     while (reader->scopes.count > 1 && reader->scopes.items[reader->scopes.count - 1].indent >= line->indent)
         reader->scopes.count--;
     return &reader->scopes.items[reader->scopes.count - 1];
 }
 
-static Error *add_node(Reader *reader, const Line *line, const char *text)
+static Error *add_node(PlanReader *reader, const Line *line, const char *text)
 {
     if (++reader->node_count > PLAN_MAX_NODES || reader->scopes.count > 2 * (size_t)PLAN_MAX_DEPTH)
         return plan_too_large(reader->ctx);
@@ -231,7 +231,7 @@ static Error *add_node(Reader *reader, const Line *line, const char *text)
 }
 
 /* Up to PostgreSQL 12 a worker is named again for each kind of detail. */
-static void add_worker(Reader *reader, const Line *line, json_t *node, const char *text)
+static void add_worker(PlanReader *reader, const Line *line, json_t *node, const char *text)
 {
     enum { MAX_WORKERS = 1024 };
     size_t number = strtoul(text + strlen("Worker "), NULL, 10);
@@ -253,7 +253,7 @@ static void add_worker(Reader *reader, const Line *line, json_t *node, const cha
     open_scope(reader, line, worker, NULL);
 }
 
-static void add_summary(Reader *reader, const Line *line, const char *text)
+static void add_summary(PlanReader *reader, const Line *line, const char *text)
 {
     const Scope *scope = scope_of(reader, line);
     json_t *owner = scope->kind == LINE_DETAIL && text_equal(text, "JIT:") ? scope->object : reader->document;
@@ -272,7 +272,7 @@ static void add_summary(Reader *reader, const Line *line, const char *text)
     }
 }
 
-static Error *add_line(Reader *reader, Line *line)
+static Error *add_line(PlanReader *reader, Line *line)
 {
     const char *text = text_trim(reader->ctx, buffer_text(&line->text));
     if (line->kind == LINE_NODE)
@@ -304,7 +304,7 @@ Error *text_plan_read(const TALLOC_CTX *ctx, const LineList *source, json_t **do
         return error_hint(error_new(ctx, ERROR_FAILED, "No plan was found in the text."),
                           "Paste the output of EXPLAIN as text or JSON; YAML and XML are not read.");
     Lines lines = join_lines(ctx, source, first, has_more);
-    Reader reader = {.ctx = ctx, .document = *document = json_owned_by(ctx, json_object())};
+    PlanReader reader = {.ctx = ctx, .document = *document = json_owned_by(ctx, json_object())};
     json_t *root = json_object();
     json_object_set_new(reader.document, "Plan", root);
     text_read_node(ctx, text_trim(ctx, buffer_text(&lines.items->text)), root);

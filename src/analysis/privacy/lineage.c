@@ -19,12 +19,12 @@ typedef struct {
     const json_t *node;
     bool carries_secrets;
     TextList safe_columns; /* matters only if it carries secrets */
-} Scan;
+} AliasedScan;
 
 typedef struct {
     const LineageInput *input;
     Aliases aliases;
-    LIST(Scan) scans;
+    LIST(AliasedScan) scans;
     json_t *scan_places; /* by alias, since a partitioned table has thousands of scans */
     LIST(const json_t *) subplans;
     TextList secret_texts; /* expressions and subplan names that stand for a secret */
@@ -69,7 +69,7 @@ static const char *output_at(const json_t *node, size_t index)
     return json_string_value(json_array_get(outputs_of(node), index));
 }
 
-static Scan *scan_named(const Lineage *lineage, const char *alias)
+static AliasedScan *scan_named(const Lineage *lineage, const char *alias)
 {
     const json_t *place = json_object_get(lineage->scan_places, alias);
     return place ? &lineage->scans.items[json_integer_value(place)] : NULL;
@@ -102,7 +102,7 @@ static bool mentions(const char *expression, const char *part)
 
 static bool is_secret_reference(const Lineage *lineage, const char *alias, const Token *column)
 {
-    const Scan *scan = scan_named(lineage, alias);
+    const AliasedScan *scan = scan_named(lineage, alias);
     if (token_is(column, "*"))
         return !scan || scan->carries_secrets;
     /* The parent of partitions has an alias and no scan. */
@@ -179,7 +179,7 @@ static void follow_branches(Lineage *lineage, const json_t *node)
                 add_secret_text(lineage, output_at(node, column));
 }
 
-static void update_scan(Lineage *lineage, Scan *scan, TextList safe_columns)
+static void update_scan(Lineage *lineage, AliasedScan *scan, TextList safe_columns)
 {
     lineage->has_changed |= !scan->carries_secrets || safe_columns.count != scan->safe_columns.count;
     scan->carries_secrets = true;
@@ -187,7 +187,7 @@ static void update_scan(Lineage *lineage, Scan *scan, TextList safe_columns)
 }
 
 /* A column of the subquery is known to be safe only if a safe column below has that name, and nothing renames to it. */
-static void follow_subquery(Lineage *lineage, Scan *scan, const json_t *subquery)
+static void follow_subquery(Lineage *lineage, AliasedScan *scan, const json_t *subquery)
 {
     if (!has_secret_output(lineage, subquery))
         return;
@@ -205,7 +205,7 @@ static void follow_subquery(Lineage *lineage, Scan *scan, const json_t *subquery
 }
 
 /* A partition is no source by its own name, yet has its parent's columns. */
-static void follow_source(Lineage *lineage, Scan *scan, const char *name, bool if_unknown)
+static void follow_source(Lineage *lineage, AliasedScan *scan, const char *name, bool if_unknown)
 {
     if (scan->carries_secrets || !source_named_has_secrets(lineage, name, if_unknown))
         return;
@@ -221,7 +221,7 @@ static void follow_source(Lineage *lineage, Scan *scan, const char *name, bool i
     update_scan(lineage, scan, safe);
 }
 
-static void follow_scan(Lineage *lineage, Scan *scan)
+static void follow_scan(Lineage *lineage, AliasedScan *scan)
 {
     const json_t *node = scan->node;
     const char *type = json_member_text(node, "Node Type");
@@ -256,7 +256,7 @@ static void collect(Lineage *lineage, const json_t *node)
     if (alias && !scan_named(lineage, alias))
         json_object_set_new(lineage->scan_places, alias, json_integer((json_int_t)lineage->scans.count));
     if (alias)
-        *LIST_ADD(lineage, &lineage->scans) = (Scan){node};
+        *LIST_ADD(lineage, &lineage->scans) = (AliasedScan){node};
     if (!is_input(node))
         *LIST_ADD(lineage, &lineage->subplans) = node;
 }

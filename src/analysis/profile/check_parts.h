@@ -7,8 +7,8 @@
 enum { MIN_VALUES_FOR_A_PATTERN = 10 };
 
 /* The caller may set the other fields, until the next check is added. */
-Check *checks_add(Checks *checks, Severity severity, const char *code, const ProfileColumn *column,
-                  const char *condition, const char *claim_format, ...) PRINTF_LIKE(6, 7);
+AnomalyCheck *checks_add(Checks *checks, Severity severity, const char *code, const ProfileColumn *column,
+                         const char *condition, const char *claim_format, ...) PRINTF_LIKE(6, 7);
 
 void suspect_numbers(Checks *checks, const Profile *profile);
 void suspect_times(Checks *checks, const Profile *profile);

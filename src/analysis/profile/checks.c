@@ -23,15 +23,16 @@ Checks *checks_new(const TALLOC_CTX *ctx, const Examined *examined)
     return checks;
 }
 
-Check *checks_add(Checks *checks, Severity severity, const char *code, const ProfileColumn *column,
-                  const char *condition, const char *claim_format, ...)
+AnomalyCheck *checks_add(Checks *checks, Severity severity, const char *code, const ProfileColumn *column,
+                         const char *condition, const char *claim_format, ...)
 {
     va_list arguments;
     va_start(arguments, claim_format);
     const char *claim = memory_checked(talloc_vasprintf(checks, claim_format, arguments));
     va_end(arguments);
-    Check *check = LIST_ADD(checks, &checks->list);
-    *check = (Check){severity, code, column ? column->object : checks->examined->table, condition, claim, .count = -1};
+    AnomalyCheck *check = LIST_ADD(checks, &checks->list);
+    *check = (AnomalyCheck){severity,  code,  column ? column->object : checks->examined->table,
+                            condition, claim, .count = -1};
     return check;
 }
 
@@ -106,9 +107,10 @@ static void suspect_duplicates(Checks *checks, const Profile *profile)
     const char *from = checks->examined->from;
     const char *condition =
         text_format(checks, "%s IN (SELECT %s FROM %s%s GROUP BY 1 HAVING count(*) > 1)", name, name, from, filter);
-    Check *check = checks_add(checks, SEVERITY_MEDIUM, "POSSIBLE_DUPLICATES", profile->column, condition,
-                              "share their value with another row, in a column that is otherwise unique. If they are "
-                              "duplicates, merge them and add a unique index.");
+    AnomalyCheck *check =
+        checks_add(checks, SEVERITY_MEDIUM, "POSSIBLE_DUPLICATES", profile->column, condition,
+                   "share their value with another row, in a column that is otherwise unique. If they are "
+                   "duplicates, merge them and add a unique index.");
     check->has_subquery = true;
     check->order = name;
     check->count_sql = text_format(
@@ -154,7 +156,7 @@ void checks_suspect_orphans(Checks *checks, const Reference *reference)
                   text_join(checks, &matches, " AND "));
     bool is_inferred = reference->standing == KEY_INFERRED;
     const char *names = sql_name_list(checks, &reference->columns);
-    Check *check =
+    AnomalyCheck *check =
         checks_add(checks, is_inferred ? SEVERITY_MEDIUM : SEVERITY_HIGH, "ORPHAN_ROWS", NULL, buffer_text(&condition),
                    "refer by %s to no row of %s. %s", names, reference->parent, causes[reference->standing]);
     if (reference->columns.count == 1)
@@ -163,7 +165,7 @@ void checks_suspect_orphans(Checks *checks, const Reference *reference)
     check->max_share = is_inferred ? MAX_INFERRED_ORPHAN_SHARE : 0;
 }
 
-const char *check_rows(const Checks *checks, const Check *check)
+const char *check_rows(const Checks *checks, const AnomalyCheck *check)
 {
     const Examined *examined = checks->examined;
     return text_format(checks, "FROM %s WHERE %s", check->has_subquery ? examined->from_t : examined->from,

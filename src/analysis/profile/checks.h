@@ -28,11 +28,11 @@ typedef struct {
     double max_share;      /* above it, the rows are how the data is meant to be; 0 for no limit */
     bool has_subquery;     /* and may use the alias */
     int64_t count;         /* -1 until the server has counted */
-} Check;
+} AnomalyCheck;
 
 typedef struct {
     const Examined *examined;
-    LIST(Check) list;
+    LIST(AnomalyCheck) list;
 } Checks;
 
 typedef enum { KEY_VALID, KEY_NOT_VALID, KEY_ON_PARTITIONS, KEY_INFERRED } KeyStanding;
@@ -51,6 +51,6 @@ void checks_suspect_time_order(Checks *checks, const ProfileColumns *columns);
 void checks_suspect_orphans(Checks *checks, const Reference *reference);
 
 /* "FROM ... WHERE ..." */
-const char *check_rows(const Checks *checks, const Check *check);
+const char *check_rows(const Checks *checks, const AnomalyCheck *check);
 /* Adds a finding for each check that its count, among so many rows, bears out. */
 void checks_report(const Checks *checks, int64_t rows, Report *report);

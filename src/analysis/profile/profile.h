@@ -5,7 +5,7 @@
 #include "analysis/profile/tally.h"
 
 /* Who can find the least and the greatest value. */
-typedef enum { ORDER_NONE, ORDER_HERE, ORDER_ON_SERVER } Ordering;
+typedef enum { ORDER_NONE, ORDER_HERE, ORDER_ON_SERVER } ExtremesFinder;
 
 typedef struct {
     const char *name;
@@ -15,7 +15,7 @@ typedef struct {
     const char *type;
     uint32_t base_type; /* under any domains */
     ValueKind kind;
-    Ordering ordering;
+    ExtremesFinder ordering;
     bool is_built_in;  /* an extension's type, such as citext, has its own idea of equality */
     bool is_secret;    /* its values are never read, only their hashes */
     bool is_unique;    /* by an index on it alone */

@@ -9,7 +9,7 @@
 typedef struct {
     Claim *items;
     size_t count;
-} Group;
+} ClaimGroup;
 
 static int by_thing(const Claim *a, const Claim *b)
 {
@@ -30,8 +30,8 @@ static int by_thing_and_source(const void *a, const void *b)
 
 static int by_place(const void *a, const void *b)
 {
-    const Claim *left = ((const Group *)a)->items;
-    const Claim *right = ((const Group *)b)->items;
+    const Claim *left = ((const ClaimGroup *)a)->items;
+    const Claim *right = ((const ClaimGroup *)b)->items;
     return left->place != right->place ? (left->place < right->place ? -1 : 1) : by_thing(left, right);
 }
 
@@ -42,7 +42,7 @@ static bool same_value(Cell a, Cell b)
 }
 
 /* `claims` are about one thing, and `expected` sources could have made one. */
-static void add_if_different(Table *table, const Group *claims, size_t expected, Cell *cells)
+static void add_if_different(Table *table, const ClaimGroup *claims, size_t expected, Cell *cells)
 {
     const Claim *known = NULL;
     bool differs = claims->count < expected;
@@ -67,7 +67,7 @@ static void add_if_different(Table *table, const Group *claims, size_t expected,
 void differences_add(Table *table, ClaimList *claims, size_t source_count)
 {
     LIST_SORT(claims, by_thing_and_source);
-    LIST(Group) groups = {0};
+    LIST(ClaimGroup) groups = {0};
     FOR_EACH (claim, claims) {
         if (claim == claims->items || !text_equal(claim[-1].group, claim->group))
             LIST_ADD(table, &groups)->items = claim;
@@ -79,7 +79,7 @@ void differences_add(Table *table, ClaimList *claims, size_t source_count)
     FOR_EACH (group, &groups) {
         size_t expected = source_count;
         for (size_t at = 0; at < group->count;) {
-            Group thing = {group->items + at, 1};
+            ClaimGroup thing = {group->items + at, 1};
             while (at + thing.count < group->count && by_thing(thing.items, thing.items + thing.count) == 0)
                 thing.count++;
             add_if_different(table, &thing, expected, cells);

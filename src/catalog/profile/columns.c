@@ -43,7 +43,7 @@ const char *column_operand(const TALLOC_CTX *ctx, const Column *column)
     return text_format(ctx, "%s%s", sql_name(ctx, column->name), column->base_type == TYPE_MONEY ? "::numeric" : "");
 }
 
-static Ordering ordering_of(const ProfileServer *server, const Column *column, ValueKind kind)
+static ExtremesFinder ordering_of(const ProfileServer *server, const Column *column, ValueKind kind)
 {
     if (kind < VALUE_TEXT)
         return kind == VALUE_BOOL ? ORDER_NONE : ORDER_HERE;

@@ -9,10 +9,10 @@ enum { CHECKS_PER_STATEMENT = 1000 };
 typedef struct {
     Step *step;
     size_t output;
-} Place;
+} CountPlace;
 
 /* Plain conditions share a pass over the rows, whose first output is their number. */
-static Error *add_plain(Batch *batch, const Checks *checks, size_t first, Place *places, Step **step)
+static Error *add_plain(Batch *batch, const Checks *checks, size_t first, CountPlace *places, Step **step)
 {
     size_t end = MIN(first + CHECKS_PER_STATEMENT, checks->list.count);
     Buffer sql = buffer_new(batch);
@@ -30,7 +30,7 @@ static Error *add_plain(Batch *batch, const Checks *checks, size_t first, Place 
     return NULL;
 }
 
-static int64_t count_at(Place place)
+static int64_t count_at(CountPlace place)
 {
     int64_t count = -1;
     if (place.step->rows.count)
@@ -44,12 +44,12 @@ Error *catalog_count_checks(const Db *db, Checks *checks, int64_t *rows)
     if (!count)
         return NULL;
     Batch *batch = batch_new(checks, db);
-    Place *places = NEW_ARRAY(batch, Place, count);
-    Place total = {0};
+    CountPlace *places = NEW_ARRAY(batch, CountPlace, count);
+    CountPlace total = {0};
     for (size_t first = 0; first < count; first += CHECKS_PER_STATEMENT)
         TRY(add_plain(batch, checks, first, places, &total.step));
     for (size_t i = 0; i < count; i++) {
-        const Check *check = &checks->list.items[i];
+        const AnomalyCheck *check = &checks->list.items[i];
         if (!check->has_subquery)
             continue;
         const char *sql =

@@ -18,9 +18,9 @@ typedef struct {
     const char *name;
     int length; /* implied without a modifier */
     bool is_serial;
-} Spelling;
+} TypeSpelling;
 
-static const Spelling spellings[] = {
+static const TypeSpelling spellings[] = {
     {"int|integer", "int4"},
     {"bigint", "int8"},
     {"smallint", "int2"},
@@ -68,7 +68,7 @@ DdlType read_type(DdlCursor *cursor)
 {
     size_t first = cursor->rest.first;
     DdlType type = {.modifier = -1};
-    for (const Spelling *known = spellings; known < spellings + COUNT_OF(spellings) && !type.name.name; known++) {
+    for (const TypeSpelling *known = spellings; known < spellings + COUNT_OF(spellings) && !type.name.name; known++) {
         if (cursor_take(cursor, known->words)) {
             type.name = (DdlName){"pg_catalog", known->name};
             type.is_serial = known->is_serial;

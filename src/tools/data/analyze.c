@@ -6,12 +6,12 @@
 #include "catalog/schema.h"
 #include "tools/rows/profiling.h"
 
-static bool is_sample(const Subject *subject)
+static bool is_sample(const ProfiledTable *subject)
 {
     return *subject->source.sampling || subject->scan.hit_limit || subject->was_cut_short;
 }
 
-static void describe_rows(const Subject *subject, Report *report)
+static void describe_rows(const ProfiledTable *subject, Report *report)
 {
     const Source *source = &subject->source;
     const char *rows = text_count(report, (double)subject->scan.rows);
@@ -30,7 +30,7 @@ static void describe_rows(const Subject *subject, Report *report)
     }
 }
 
-static Error *summarize(const Subject *subject, Summaries *summaries, Report *report)
+static Error *summarize(const ProfiledTable *subject, Summaries *summaries, Report *report)
 {
     const Scan *scan = &subject->scan;
     ServerSummary *server = NEW_ARRAY(subject->pass, ServerSummary, scan->profiles.count);
@@ -57,7 +57,7 @@ static Error *run(Call *call, Report *report)
     RelationName name;
     Relation *relation;
     Profiler profiler;
-    Subject *subject;
+    ProfiledTable *subject;
     TextList columns = arg_list(call, "columns");
     TRY(call_table(call, "table", &name));
     TRY(catalog_relation(call, call->db, name.oid, SCHEMA_COLUMNS | SCHEMA_INDEXES, &relation, NULL));

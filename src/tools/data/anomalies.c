@@ -19,7 +19,7 @@ typedef struct {
     Report *report;
     Schema schema;
     RelationshipList relationships; /* by the oid of `from` */
-} Search;
+} AnomalySearch;
 
 static bool ends_the_call(const Error *error)
 {
@@ -33,7 +33,7 @@ static int by_referring_table(const void *a, const void *b)
     return COMPARE(first->from->name.oid, second->from->name.oid);
 }
 
-static RelationshipList relationships_from(const Search *search, const Relation *relation)
+static RelationshipList relationships_from(const AnomalySearch *search, const Relation *relation)
 {
     const RelationshipList *all = &search->relationships;
     Relationship *first = LIST_SEARCH(all, &(Relationship){relation}, by_referring_table);
@@ -65,7 +65,7 @@ static KeyStanding standing_of(const Relationship *relationship)
     return relationship->is_enforced ? KEY_VALID : KEY_ON_PARTITIONS;
 }
 
-static void follow_keys(Search *search, Subject *subject, Checks *checks)
+static void follow_keys(AnomalySearch *search, ProfiledTable *subject, Checks *checks)
 {
     RelationshipList keys = relationships_from(search, subject->relation);
     FOR_EACH (key, &keys) {
@@ -84,7 +84,7 @@ static void follow_keys(Search *search, Subject *subject, Checks *checks)
 }
 
 /* The first rows of a view stand for it. Those of a table are not the same each time, so its counts take in all. */
-static void choose_examined(const Subject *subject, Examined *examined)
+static void choose_examined(const ProfiledTable *subject, Examined *examined)
 {
     const Source *source = &subject->source;
     RelationKind kind = subject->relation->name.kind;
@@ -98,7 +98,7 @@ static void choose_examined(const Subject *subject, Examined *examined)
                                                         examined->shown, source->table, source->limit);
 }
 
-static Error *suspect_columns(Search *search, Subject *subject, Examined *examined, Checks *checks)
+static Error *suspect_columns(AnomalySearch *search, ProfiledTable *subject, Examined *examined, Checks *checks)
 {
     const Db *db = profiler_db(subject, &search->profiler, PROFILE_TIME_SHARE);
     subject->seeks_anomalies = true;
@@ -121,7 +121,7 @@ static Error *suspect_columns(Search *search, Subject *subject, Examined *examin
     return NULL;
 }
 
-static Error *confirm(Search *search, Checks *checks)
+static Error *confirm(AnomalySearch *search, Checks *checks)
 {
     int64_t rows = 0;
     Error *error = catalog_count_checks(profiler_db(checks, &search->profiler, 1), checks, &rows);
@@ -141,9 +141,9 @@ static Error *confirm(Search *search, Checks *checks)
     return NULL;
 }
 
-static Error *examine(const TALLOC_CTX *ctx, Search *search, const Relation *relation, bool *is_sample)
+static Error *examine(const TALLOC_CTX *ctx, AnomalySearch *search, const Relation *relation, bool *is_sample)
 {
-    Subject *subject;
+    ProfiledTable *subject;
     TRY(subject_open(ctx, &search->profiler, relation, &NO_PARAMS, &subject));
     Examined examined = {relation->name.qualified, .shown = readable_columns(ctx, relation),
                          .now = search->profiler.server.now};
@@ -168,7 +168,7 @@ static int smallest_first(const void *a, const void *b)
 }
 
 /* A view would repeat the faults of its tables. One table that fails does not lose the others. */
-static Error *examine_all(Call *call, Search *search)
+static Error *examine_all(Call *call, AnomalySearch *search)
 {
     RelationList tables = {0};
     const char *schema = call->db->database->schema;
@@ -220,7 +220,7 @@ static Error *examine_all(Call *call, Search *search)
     return NULL;
 }
 
-static Error *examine_one(Call *call, Search *search, const RelationName *name)
+static Error *examine_one(Call *call, AnomalySearch *search, const RelationName *name)
 {
     Relation *relation = schema_relation(&search->schema, name->oid);
     /* A partition, or a relation of the system, is not among those that the schema lists. */
@@ -245,7 +245,7 @@ static Error *examine_one(Call *call, Search *search, const RelationName *name)
 static Error *run(Call *call, Report *report)
 {
     RelationName name;
-    Search search = {.report = report};
+    AnomalySearch search = {.report = report};
     /* Every schema, since a key may lead to any table. */
     SchemaRequest request = {SCHEMA_COLUMNS | SCHEMA_INDEXES | SCHEMA_CONSTRAINTS, .ignores_configured_schema = true};
     TRY(call_table(call, "table", &name));

@@ -6,11 +6,11 @@
 typedef struct {
     const char *pattern;
     size_t limit;
-} Search;
+} NameSearch;
 
 static Error *search_database(DatabaseJob *job)
 {
-    const Search *search = job->input;
+    const NameSearch *search = job->input;
     job->result = NEW(job, NameMatchList);
     return catalog_matches(job, job->db, search->pattern, search->limit, job->result);
 }
@@ -18,7 +18,7 @@ static Error *search_database(DatabaseJob *job)
 static Error *run(Call *call, Report *report)
 {
     /* Any one database may have to fill the whole page, and show that there is another. */
-    Search search = {arg_text(call, "pattern"), call->print.offset + call->print.row_limit + 1};
+    NameSearch search = {arg_text(call, "pattern"), call->print.offset + call->print.row_limit + 1};
     DatabaseJobList jobs;
     TRY(fan_out_jobs_for_argument(call, &jobs));
     TRY(fan_out_run(call, &jobs, search_database, &search));

@@ -24,7 +24,7 @@ enum {
 
 typedef struct {
     const StatementRuns *runs;
-    Origin origin;
+    FunctionLine origin;
     Function *function; /* NULL if unknown */
     LiteralStyle style;
 } Inner;
@@ -37,12 +37,12 @@ typedef struct {
     FunctionList calls;
     Functions known;
     LIST(Inner) statements;
-} Trace;
+} TracedCall;
 
 static void take_notice(void *context, const char *message, const char *where)
 {
-    Trace *trace = context;
-    Run run;
+    TracedCall *trace = context;
+    LoggedRun run;
     if (!runs_read(trace->runs, message, &run) || strstr(run.query, STATEMENT_MARKER))
         return;
     TALLOC_CTX *scratch = memory_context(trace->call);
@@ -51,7 +51,7 @@ static void take_notice(void *context, const char *message, const char *where)
     talloc_free(scratch);
 }
 
-static Error *execute(Trace *trace, const GuardedSql *sql)
+static Error *execute(TracedCall *trace, const GuardedSql *sql)
 {
     Call *call = trace->call;
     Batch *batch = batch_new(call, call->db);
@@ -79,7 +79,7 @@ static Error *execute(Trace *trace, const GuardedSql *sql)
 }
 
 /* Without auto_explain, pg_stat_statements still has the calls and times, though no plans and no origins. */
-static Error *execute_with_recording(Trace *trace, const GuardedSql *sql)
+static Error *execute_with_recording(TracedCall *trace, const GuardedSql *sql)
 {
     Call *call = trace->call;
     const WorkloadSource *source = NULL;
@@ -122,7 +122,7 @@ static int by_oid(const void *a, const void *b)
 }
 
 /* Their counters become those of this run. */
-static Error *read_functions(Trace *trace)
+static Error *read_functions(TracedCall *trace)
 {
     Call *call = trace->call;
     OidList oids = {0};
@@ -145,7 +145,7 @@ static Error *read_functions(Trace *trace)
     return NULL;
 }
 
-static void attribute_statements(Trace *trace)
+static void attribute_statements(TracedCall *trace)
 {
     Call *call = trace->call;
     const FunctionList *functions = &trace->known.functions;
@@ -164,12 +164,12 @@ static void attribute_statements(Trace *trace)
     }
 }
 
-static Cell share_cell(const Trace *trace, double ms)
+static Cell share_cell(const TracedCall *trace, double ms)
 {
     return cell_real(trace->call, 100 * fmin(ms / trace->query_ms, 1), 1);
 }
 
-static void add_functions(const Trace *trace)
+static void add_functions(const TracedCall *trace)
 {
     Call *call = trace->call;
     FunctionList ran = {0};
@@ -198,7 +198,7 @@ static void add_functions(const Trace *trace)
                     "No stored function ran. Simple SQL functions are inlined: explain_query shows them.");
 }
 
-static void add_statements(const Trace *trace)
+static void add_statements(const TracedCall *trace)
 {
     Call *call = trace->call;
     Table *table = report_table(call->report, "statements", "function,query,calls,total_ms,share_pct,line");
@@ -210,7 +210,7 @@ static void add_statements(const Trace *trace)
                   inner->origin.line ? cell_integer(call, inner->origin.line) : cell_null());
 }
 
-static Error *review_plans(const Trace *trace)
+static Error *review_plans(const TracedCall *trace)
 {
     Call *call = trace->call;
     bool may_show_values = false;
@@ -294,7 +294,7 @@ static Error *run(Call *call, Report *report)
     if (measuring_ask(call, statement.sql, statement.plan->total_cost) != MEASURING_ALLOWED)
         return NULL;
 
-    Trace trace = {.call = call, .runs = runs_new(call)};
+    TracedCall trace = {.call = call, .runs = runs_new(call)};
     TRY(tracing_probe(call, call->db, &trace.tracing));
     if (trace.tracing.missing) {
         report_note(report,

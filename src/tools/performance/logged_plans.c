@@ -51,7 +51,7 @@ static bool is_recent(Selection *selection, const LogTime *time)
 }
 
 /* %Q in log_line_prefix gives the queryid, wherever it stands. */
-static bool is_wanted(const Selection *selection, const LogEntry *entry, const Run *run)
+static bool is_wanted(const Selection *selection, const LogEntry *entry, const LoggedRun *run)
 {
     enum { MIN_DISTINCTIVE_DIGITS = 12 };
     const char *queryid = selection->queryid_text;
@@ -65,7 +65,7 @@ static void take_entry(void *context, const LogEntry *entry, uint64_t sequence)
     LogTime time = log_time_find(entry->prefix);
     time.sequence = sequence;
     selection->seen++;
-    Run run;
+    LoggedRun run;
     if (selection->database && entry->database && !text_equal(selection->database, entry->database)) {
         selection->foreign++;
     } else if (!is_recent(selection, &time)) {

@@ -34,7 +34,7 @@ typedef struct {
     double bytes_in_all;
     size_t oversized;
     bool is_out_of_time;
-} Reader;
+} LogReader;
 
 static int newest_first(const void *a, const void *b)
 {
@@ -73,7 +73,7 @@ static const char *file_name(const char *path)
     return strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
 }
 
-static Error *watch_time(Reader *reader)
+static Error *watch_time(LogReader *reader)
 {
     enum { PROGRESS_EVERY_MS = 500 };
     int64_t now = clock_ms();
@@ -86,7 +86,7 @@ static Error *watch_time(Reader *reader)
 }
 
 /* Returns how many bytes are left at the start of the window for the next step. */
-static size_t scan_window(Reader *reader, size_t length, bool is_end)
+static size_t scan_window(LogReader *reader, size_t length, bool is_end)
 {
     size_t offset = 0;
     LogEntry entry;
@@ -110,7 +110,7 @@ static bool is_compressed(const char *start, size_t length)
 }
 
 /* `problem` becomes why the file could not be read to its end. */
-static Error *read_open_file(Reader *reader, int descriptor, const char **problem)
+static Error *read_open_file(LogReader *reader, int descriptor, const char **problem)
 {
     size_t length = 0;
     for (bool is_first = true; !reader->is_out_of_time; is_first = false) {
@@ -131,7 +131,7 @@ static Error *read_open_file(Reader *reader, int descriptor, const char **proble
     return NULL;
 }
 
-static Error *read_file(Reader *reader, const char *path, const char **problem)
+static Error *read_file(LogReader *reader, const char *path, const char **problem)
 {
     int descriptor = open(path, O_RDONLY | O_CLOEXEC);
     if (descriptor < 0) {
@@ -147,7 +147,7 @@ static Error *read_file(Reader *reader, const char *path, const char **problem)
     return error;
 }
 
-static Error *read_files(Reader *reader, const LogFileList *files)
+static Error *read_files(LogReader *reader, const LogFileList *files)
 {
     Call *call = reader->call;
     const char *first_problem = NULL;
@@ -174,7 +174,8 @@ Error *log_files_read(Call *call, const char *pattern, double since_s, LogEntryR
                          call->caller->is_local ? pattern : "the configured logs");
     while (files.count > 0 && (double)files.items[files.count - 1].written_at < since_s)
         files.count--;
-    Reader reader = {call, receiver, context, log_scanner_new(call), memory_checked(talloc_size(call, WINDOW_BYTES))};
+    LogReader reader = {call, receiver, context, log_scanner_new(call),
+                        memory_checked(talloc_size(call, WINDOW_BYTES))};
     reader.told_at_ms = clock_ms();
     reader.stop_at_ms = clock_ms() + (int64_t)(SHARE_OF_DEADLINE * (double)deadline_remaining_ms(&call->deadline));
     FOR_EACH (file, &files)

@@ -19,11 +19,11 @@ typedef struct {
     Repair *repair;
     Step *step;
     size_t attempts;
-} Attempt;
+} PlanAttempt;
 
-typedef LIST(Attempt) AttemptList;
+typedef LIST(PlanAttempt) AttemptList;
 
-static Error *guard_repaired(const TALLOC_CTX *ctx, const Attempt *attempt)
+static Error *guard_repaired(const TALLOC_CTX *ctx, const PlanAttempt *attempt)
 {
     Planned *statement = attempt->statement;
     TRY(guard_check(ctx, repair_text(attempt->repair), &statement->sql));
@@ -46,7 +46,7 @@ static Error *check_value_count(const TALLOC_CTX *ctx, const char *sql, size_t v
                      value_count);
 }
 
-static Error *prepare(const TALLOC_CTX *ctx, Attempt *attempt)
+static Error *prepare(const TALLOC_CTX *ctx, PlanAttempt *attempt)
 {
     Planned *statement = attempt->statement;
     const char *text = sql_undo_reply_escapes(ctx, statement->text);
@@ -83,7 +83,7 @@ Error *planning_result(const TALLOC_CTX *ctx, const Step *step, Plan **plan)
 }
 
 /* True if another attempt is worth making. If all fail, the first refusal is the one that describes the text. */
-static bool take_result(const TALLOC_CTX *ctx, Attempt *attempt)
+static bool take_result(const TALLOC_CTX *ctx, PlanAttempt *attempt)
 {
     Planned *statement = attempt->statement;
     Error *error = planning_result(ctx, attempt->step, &statement->plan);
@@ -116,7 +116,7 @@ static Error *run_batch(const TALLOC_CTX *ctx, const Db *db, AttemptList *queue,
     }
     TRY(batch_run(batch));
     for (size_t i = first; i < end; i++) {
-        Attempt attempt = queue->items[i];
+        PlanAttempt attempt = queue->items[i];
         if (take_result(ctx, &attempt))
             *LIST_ADD(ctx, queue) = attempt;
     }
@@ -127,7 +127,7 @@ Error *planning_run(const TALLOC_CTX *ctx, const Db *db, Planned *statements, si
 {
     AttemptList queue = {0};
     for (Planned *statement = statements; statement < statements + count; statement++) {
-        Attempt attempt = {statement};
+        PlanAttempt attempt = {statement};
         statement->plan = NULL;
         if (!(statement->error = prepare(ctx, &attempt)))
             *LIST_ADD(ctx, &queue) = attempt;

@@ -80,7 +80,7 @@ void note_hidden_rows(Report *report, const Relation *relation)
         report_note(report, "Row security may hide rows of %s from this role.", relation->name.qualified);
 }
 
-static Error *choose_columns(Subject *subject, const TextList *names, const TextList *secrets)
+static Error *choose_columns(ProfiledTable *subject, const TextList *names, const TextList *secrets)
 {
     const Relation *relation = subject->relation;
     bool *is_named = NEW_ARRAY(subject, bool, relation->columns.count);
@@ -113,10 +113,10 @@ static Error *choose_columns(Subject *subject, const TextList *names, const Text
 }
 
 Error *subject_open(const TALLOC_CTX *ctx, Profiler *profiler, const Relation *relation, const TextList *names,
-                    Subject **result)
+                    ProfiledTable **result)
 {
-    Subject *subject = *result = NEW(ctx, Subject);
-    *subject = (Subject){profiler, relation};
+    ProfiledTable *subject = *result = NEW(ctx, ProfiledTable);
+    *subject = (ProfiledTable){profiler, relation};
     const Db *db = profiler_db(subject, profiler, 1);
     TextList secrets = {0};
     TRY(redaction_of_relation(subject, db, &relation->name, &secrets));
@@ -137,7 +137,7 @@ static void on_progress(void *context, int64_t new_rows)
 }
 
 /* The first pass must allow for any number of rows; it tells the others how many there are. */
-static void begin_pass(Subject *subject)
+static void begin_pass(ProfiledTable *subject)
 {
     bool is_sample = *subject->source.sampling;
     int64_t rows = subject->pass ? subject->scan.rows : subject->source.limit;
@@ -157,7 +157,7 @@ static void begin_pass(Subject *subject)
     }
 }
 
-Error *subject_read(Subject *subject, const Db *db)
+Error *subject_read(ProfiledTable *subject, const Db *db)
 {
     begin_pass(subject);
     Scan *scan = &subject->scan;
@@ -174,7 +174,7 @@ Error *subject_read(Subject *subject, const Db *db)
     return NULL;
 }
 
-const char *subject_columns_left(const Subject *subject)
+const char *subject_columns_left(const ProfiledTable *subject)
 {
     TextList names = {0};
     for (size_t i = subject->columns_done; i < subject->columns.count; i++)

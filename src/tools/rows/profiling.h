@@ -31,7 +31,7 @@ typedef struct {
     Scan scan;          /* the latest pass */
     bool was_cut_short; /* that pass, by the time budget */
     TALLOC_CTX *pass;   /* its memory */
-} Subject;
+} ProfiledTable;
 
 Error *profiler_start(Call *call, Profiler *profiler);
 /* Reports it at most a few times a second. */
@@ -41,12 +41,12 @@ const Db *profiler_db(const TALLOC_CTX *ctx, const Profiler *profiler, double sh
 
 /* `names` are as a person typed them; none means every column that the role may read. */
 Error *subject_open(const TALLOC_CTX *ctx, Profiler *profiler, const Relation *relation, const TextList *names,
-                    Subject **result);
+                    ProfiledTable **result);
 /* Profiles as many of the remaining columns as fit in memory, into `scan`. If time runs out after some rows, that is no
  * error, but sets `was_cut_short`. */
-Error *subject_read(Subject *subject, const Db *db);
+Error *subject_read(ProfiledTable *subject, const Db *db);
 /* The names of the columns that no pass has read; NULL if there are none. */
-const char *subject_columns_left(const Subject *subject);
+const char *subject_columns_left(const ProfiledTable *subject);
 
 /* Takes the name as it is, quoted, or in another letter case. */
 Error *find_typed_column(const TALLOC_CTX *ctx, const Relation *relation, const char *typed, const Column **column);

@@ -21,7 +21,7 @@ typedef struct {
     size_t bytes;
     Cell *cells;
     Redaction *redaction;
-} Reader;
+} RowReader;
 
 static CellKind kind_of_type(uint32_t type)
 {
@@ -56,7 +56,7 @@ static void set_cell(Cell *cell, uint32_t type, const char *text, size_t length)
         *cell = (Cell){.text = text, .length = (uint32_t)length, .kind = kind};
 }
 
-static void take_columns(Reader *reader, Rows rows)
+static void take_columns(RowReader *reader, Rows rows)
 {
     if (reader->cells)
         return;
@@ -67,7 +67,7 @@ static void take_columns(Reader *reader, Rows rows)
         *LIST_ADD(table, &table->columns) = column->name;
 }
 
-static void read_cell(const Reader *reader, Row row, size_t column, Cell *cell)
+static void read_cell(const RowReader *reader, Row row, size_t column, Cell *cell)
 {
     const char *text = row_value(row, column);
     size_t length = row_value_length(row, column);
@@ -93,7 +93,7 @@ static void read_cell(const Reader *reader, Row row, size_t column, Cell *cell)
 
 static bool receive_row(void *context, Row row)
 {
-    Reader *reader = context;
+    RowReader *reader = context;
     Table *table = reader->table;
     take_columns(reader, (Rows){row.result});
     if (reader->to_skip > 0) {
@@ -112,7 +112,7 @@ static bool receive_row(void *context, Row row)
     return true;
 }
 
-static Error *stream(Reader *reader, Batch *batch, Step *step)
+static Error *stream(RowReader *reader, Batch *batch, Step *step)
 {
     step->on_row = receive_row;
     step->context = reader;
@@ -122,7 +122,7 @@ static Error *stream(Reader *reader, Batch *batch, Step *step)
 }
 
 /* Only the server can cut a value that is too large to receive, and for that it must be told the columns. */
-static Error *read_cut(Reader *reader, const Db *db)
+static Error *read_cut(RowReader *reader, const Db *db)
 {
     const RowRequest *request = reader->request;
     Table *table = reader->table;
@@ -142,7 +142,7 @@ static Error *read_cut(Reader *reader, const Db *db)
                                      characters));
 }
 
-static Error *read_page(Reader *reader, const Db *db)
+static Error *read_page(RowReader *reader, const Db *db)
 {
     const RowRequest *request = reader->request;
     Batch *batch = batch_new(reader->table, db);
@@ -158,7 +158,7 @@ static Error *read_page(Reader *reader, const Db *db)
 
 Error *read_rows(const Db *db, const RowRequest *request, Table *table)
 {
-    Reader reader = {.request = request, .table = table, .max_bytes = MIN(request->max_bytes, MAX_PAGE_BYTES)};
+    RowReader reader = {.request = request, .table = table, .max_bytes = MIN(request->max_bytes, MAX_PAGE_BYTES)};
     table->is_page = true;
     Error *error = read_page(&reader, db);
     const bool *is_secret = NULL;

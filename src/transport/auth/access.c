@@ -14,7 +14,7 @@ enum { MIN_KEY_CHARACTERS = 16 };
 
 static const ToolGroup all_groups[] = {TOOLS_DATA, TOOLS_PERFORMANCE};
 
-struct Access {
+struct HttpAccess {
     const char *key; /* optional */
     const OauthConfig *oauth;
     Issuer *issuer; /* NULL without OAuth */
@@ -22,7 +22,7 @@ struct Access {
     const char *metadata_url;
 };
 
-static Error *add_oauth(Access *access, const OauthConfig *oauth)
+static Error *add_oauth(HttpAccess *access, const OauthConfig *oauth)
 {
     if (!oauth->issuer || !oauth->resource || !url_host(access, oauth->resource))
         return error_hint(error_new(access, ERROR_CONFIG, "[oauth] needs issuer and resource, both as URLs."),
@@ -33,10 +33,10 @@ static Error *add_oauth(Access *access, const OauthConfig *oauth)
     return issuer_new(access, oauth, &access->issuer);
 }
 
-Error *access_new(const TALLOC_CTX *ctx, const Config *config, Access **result)
+Error *access_new(const TALLOC_CTX *ctx, const Config *config, HttpAccess **result)
 {
     static const char how_to_make_one[] = "Make a key with: openssl rand -hex 32";
-    Access *access = *result = NEW(ctx, Access);
+    HttpAccess *access = *result = NEW(ctx, HttpAccess);
     /* A header cannot carry white space around its value. */
     const char *key = text_trim(access, config->http.api_key ? config->http.api_key : "");
     bool has_oauth = config->oauth.issuer || config->oauth.resource;
@@ -60,7 +60,7 @@ static const char *scope_list(const TALLOC_CTX *ctx, unsigned groups)
     return text_join(ctx, &scopes, " ");
 }
 
-static const char *challenge(const TALLOC_CTX *ctx, const Access *access, const char *error, unsigned groups)
+static const char *challenge(const TALLOC_CTX *ctx, const HttpAccess *access, const char *error, unsigned groups)
 {
     const char *start = error ? text_format(ctx, "Bearer error=\"%s\", ", error) : "Bearer ";
     if (!access->issuer)
@@ -69,12 +69,12 @@ static const char *challenge(const TALLOC_CTX *ctx, const Access *access, const 
                        scope_list(ctx, groups));
 }
 
-const char *access_scope_challenge(const TALLOC_CTX *ctx, const Access *access, unsigned groups)
+const char *access_scope_challenge(const TALLOC_CTX *ctx, const HttpAccess *access, unsigned groups)
 {
     return challenge(ctx, access, "insufficient_scope", groups);
 }
 
-static const Denial *deny(const TALLOC_CTX *ctx, const Access *access, unsigned status, const char *error,
+static const Denial *deny(const TALLOC_CTX *ctx, const HttpAccess *access, unsigned status, const char *error,
                           const char *message)
 {
     Denial *denial = NEW(ctx, Denial);
@@ -82,7 +82,7 @@ static const Denial *deny(const TALLOC_CTX *ctx, const Access *access, unsigned 
     return denial;
 }
 
-static const Denial *check_token(const TALLOC_CTX *ctx, const Access *access, const char *token, Grant *grant)
+static const Denial *check_token(const TALLOC_CTX *ctx, const HttpAccess *access, const char *token, Grant *grant)
 {
     if (!token[0] || strpbrk(token, " \t"))
         return deny(ctx, access, 400, "invalid_request", "Authorization must be Bearer and one token.");
@@ -97,7 +97,7 @@ static const Denial *check_token(const TALLOC_CTX *ctx, const Access *access, co
     return NULL;
 }
 
-const Denial *access_check(const TALLOC_CTX *ctx, const Access *access, const char *authorization, Grant *grant)
+const Denial *access_check(const TALLOC_CTX *ctx, const HttpAccess *access, const char *authorization, Grant *grant)
 {
     const size_t scheme = strlen("Bearer");
     if (!authorization || strncasecmp(authorization, "Bearer", scheme) != 0 || !strchr(" \t", authorization[scheme]))
@@ -111,7 +111,7 @@ const Denial *access_check(const TALLOC_CTX *ctx, const Access *access, const ch
                           : deny(ctx, access, 401, "invalid_token", "The key is wrong.");
 }
 
-const char *access_metadata(const TALLOC_CTX *ctx, const Access *access, const char *path)
+const char *access_metadata(const TALLOC_CTX *ctx, const HttpAccess *access, const char *path)
 {
     if (!access->issuer || (!url_equal(path, OAUTH_METADATA_PATH) && !url_equal(path, access->metadata_path)))
         return NULL;

@@ -5,7 +5,7 @@
 
 #define OAUTH_METADATA_PATH "/.well-known/oauth-protected-resource"
 
-typedef struct Access Access;
+typedef struct HttpAccess HttpAccess;
 
 typedef struct {
     const char *identity;
@@ -19,10 +19,10 @@ typedef struct {
 } Denial;
 
 /* Fails unless a key or OAuth is configured. */
-Error *access_new(const TALLOC_CTX *ctx, const Config *config, Access **result);
+Error *access_new(const TALLOC_CTX *ctx, const Config *config, HttpAccess **result);
 /* `authorization` is the header, or NULL. Returns NULL and fills `grant` if the caller may enter. */
-const Denial *access_check(const TALLOC_CTX *ctx, const Access *access, const char *authorization, Grant *grant);
+const Denial *access_check(const TALLOC_CTX *ctx, const HttpAccess *access, const char *authorization, Grant *grant);
 /* The challenge that asks for a token with the scopes of these ToolGroups. */
-const char *access_scope_challenge(const TALLOC_CTX *ctx, const Access *access, unsigned groups);
+const char *access_scope_challenge(const TALLOC_CTX *ctx, const HttpAccess *access, unsigned groups);
 /* The RFC 9728 document; NULL without OAuth, or if this path is not one of its addresses. */
-const char *access_metadata(const TALLOC_CTX *ctx, const Access *access, const char *path);
+const char *access_metadata(const TALLOC_CTX *ctx, const HttpAccess *access, const char *path);

@@ -10,7 +10,7 @@
 /* What all requests share. */
 typedef struct {
     Runner *runner;
-    Access *access;
+    HttpAccess *access;
     Sessions *sessions;
     Links links;
     atomic_int exchanges;     /* under way */

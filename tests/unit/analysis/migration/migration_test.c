@@ -57,7 +57,7 @@ static void each_script_gets_its_reason(void **state)
 static void a_wait_is_as_bad_as_its_holder_is_lasting(void **state)
 {
     static const struct {
-        LockHolder holder;
+        LiveLock holder;
         const char *expected;
     } cases[] = {
         {{7, LOCK_ACCESS_SHARE, true, .state = "active", 3}, "low WOULD_WAIT"},

@@ -127,7 +127,7 @@ static void damaged_plans_are_survived(void **state)
             text[(seed >> 4) % strlen(text)] = bytes[(seed >> 24) % sizeof bytes];
         }
         Plan *plan;
-        Run run;
+        LoggedRun run;
         runs_read(runs_new(report), text + strnlen(text, strlen("LOG:  ")), &run);
         if (!plan_read(report, text, &plan, NULL)) {
             readable++;

@@ -13,7 +13,7 @@ static void fingerprints_ignore_constants_and_layout(void **state)
 
 static void add_run(Runs *runs, uint64_t sequence, const char *node, int ms)
 {
-    Run run;
+    LoggedRun run;
     assert_true(runs_read(runs,
                           text_format(runs,
                                       "duration: %d.0 ms  plan:\nQuery Text: q\nQuery Parameters: $1 = '%d'\n"
