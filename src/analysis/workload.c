@@ -1,7 +1,6 @@
 #include "analysis/workload.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 

@@ -1,6 +1,5 @@
 /* Variables that override the file, whatever the source of the databases. */
 
-#include <ctype.h>
 #include <stdlib.h>
 #include <strings.h>
 

@@ -1,7 +1,5 @@
 /* The sections of a configuration file. */
 
-#include <strings.h>
-
 #include "base/file.h"
 #include "base/nearest.h"
 #include "base/text.h"

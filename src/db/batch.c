@@ -1,7 +1,6 @@
 #include "db/batch.h"
 
 #include <assert.h>
-#include <inttypes.h>
 
 #include "base/buffer.h"
 #include "base/text.h"

@@ -1,6 +1,5 @@
 #include "db/connection.h"
 
-#include <inttypes.h>
 #include <poll.h>
 #include <string.h>
 

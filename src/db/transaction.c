@@ -1,6 +1,5 @@
 /* Wraps the steps of a batch in the read-only layers: the transaction, its settings, the function rule and clean-up. */
 
-#include <inttypes.h>
 #include <string.h>
 
 #include "base/text.h"

@@ -1,7 +1,5 @@
 #include "sql/guard.h"
 
-#include <ctype.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/text.h"

@@ -1,6 +1,5 @@
 #include "sql/references.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/text.h"

@@ -2,8 +2,6 @@
 
 #include "sql/repair.h"
 
-#include <stdlib.h>
-
 #include "base/text.h"
 #include "base/utf8.h"
 #include "sql/edits.h"

@@ -1,7 +1,5 @@
 #include "sql/repair_syntax.h"
 
-#include <stdlib.h>
-
 #include "base/text.h"
 #include "sql/edits.h"
 #include "sql/names.h"

@@ -1,6 +1,5 @@
 /* Finds the indexes that can go. */
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "analysis/health/indexes.h"

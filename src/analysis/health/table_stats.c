@@ -1,7 +1,6 @@
 /* Figures derived from the counters of tables. */
 
 #include <math.h>
-#include <stdlib.h>
 
 #include "analysis/health/tables.h"
 #include "base/text.h"

@@ -3,7 +3,6 @@
 #include "analysis/health/harm.h"
 #include "analysis/health/sessions.h"
 #include "base/text.h"
-#include "sql/names.h"
 
 enum {
     /* Under a thousand rows, a table is a few pages however it is kept; from ten thousand, a bad plan is felt. */

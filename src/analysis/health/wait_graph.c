@@ -1,7 +1,6 @@
 /* Follows lock waits to the sessions at their roots. */
 
 #include <math.h>
-#include <stdlib.h>
 
 #include "analysis/health/sessions.h"
 

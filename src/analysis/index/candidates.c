@@ -3,7 +3,6 @@
 #include <math.h>
 
 #include "analysis/index/size.h"
-#include "base/text.h"
 #include "sql/names.h"
 
 enum {

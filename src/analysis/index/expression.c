@@ -2,7 +2,6 @@
 
 #include "base/buffer.h"
 #include "base/text.h"
-#include "sql/names.h"
 
 Expression expression_of(Reads *reads, const PlanNode *node, const char *text)
 {

@@ -1,7 +1,5 @@
 #include "analysis/index/reason.h"
 
-#include <math.h>
-
 #include "analysis/index/candidates.h"
 #include "base/buffer.h"
 #include "base/text.h"

@@ -1,7 +1,6 @@
 /* Copies the columns, indexes and constraints of a Schema into the model. */
 
 #include "analysis/migration/model.h"
-#include "base/text.h"
 
 static Span span_of(const TALLOC_CTX *ctx, const char *sql)
 {

@@ -1,7 +1,5 @@
 #include "analysis/privacy/aliases.h"
 
-#include "sql/names.h"
-
 static bool ends_expression(const Token *token)
 {
     if (TOKEN_IS_ANY(token, "by", "join", "like", "ilike", "between", "over", "filter"))

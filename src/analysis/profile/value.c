@@ -1,7 +1,6 @@
 #include "analysis/profile/value.h"
 
 #include <float.h>
-#include <inttypes.h>
 #include <math.h>
 
 #define XXH_INLINE_ALL

@@ -1,6 +1,5 @@
 /* The elements of a table: columns, constraints and partition bounds. */
 
-#include "base/text.h"
 #include "sql/ddl/reader.h"
 
 bool read_nulls_treatment(DdlCursor *cursor)

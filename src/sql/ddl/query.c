@@ -1,7 +1,6 @@
 /* The tables that a query reads and writes. */
 
 #include "sql/ddl/reader.h"
-#include "sql/names.h"
 
 static void read_write(DdlCursor *cursor, DdlWriteKind kind, bool is_whole)
 {

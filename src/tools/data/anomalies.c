@@ -1,7 +1,6 @@
 /* anomalies: what looks wrong in the rows of one table, or of all. */
 
 #include <inttypes.h>
-#include <math.h>
 
 #include "analysis/structure/relationships.h"
 #include "base/text.h"

@@ -1,6 +1,5 @@
 /* logged_plans: the statements that auto_explain logged, with the plans that they really had. */
 
-#include <inttypes.h>
 #include <math.h>
 #include <time.h>
 

@@ -1,6 +1,5 @@
 /* top_slow_queries: the recorded statements that cost the most, since the last reset or in the next few seconds. */
 
-#include <inttypes.h>
 #include <math.h>
 
 #include "base/text.h"
