@@ -94,9 +94,8 @@ typedef struct {
     uint32_t index;    /* that enforces it; of a foreign key, the one on its target */
     RelationName target;
     TextList target_columns; /* pair up with `columns` */
-    char on_delete;          /* with on_update: 'a' no action, 'r' restrict, 'c' cascade, 'n' set null, 'd' default */
-    char on_update;
-    const char *definition; /* needs SCHEMA_DEFINITIONS */
+    char on_delete;          /* 'a' no action, 'r' restrict, 'c' cascade, 'n' set null, 'd' default */
+    const char *definition;  /* needs SCHEMA_DEFINITIONS */
 } Constraint;
 
 typedef LIST(Column) ColumnList;

@@ -130,8 +130,7 @@ static Constraint constraint_of(const TALLOC_CTX *ctx, Row row, RelationName tab
                         .index = row_oid(row, "conindid"),
                         .target = target,
                         .target_columns = row_array(ctx, row, "target_columns"),
-                        .on_delete = row_letter(row, "confdeltype"),
-                        .on_update = row_letter(row, "confupdtype")};
+                        .on_delete = row_letter(row, "confdeltype")};
 }
 
 static void read_constraint(const TALLOC_CTX *ctx, Relation *relation, Row row)

@@ -18,16 +18,9 @@ typedef struct {
 static Call *new_call(const TALLOC_CTX *ctx, const Runner *runner)
 {
     static const Tool no_tool = {.name = "admin"};
-    Call *call = NEW(ctx, Call);
-    Caller *caller = NEW(call, Caller);
-    *caller = console_caller(call);
-    *call = (Call){.tool = &no_tool,
-                   .config = runner->config,
-                   .settings = &runner->config->settings,
-                   .caller = caller,
-                   .pools = runner->pools};
-    call->deadline = deadline_after(call->settings->query_timeout_ms, caller->cancel);
-    return call;
+    Caller *caller = NEW(ctx, Caller);
+    *caller = console_caller(caller);
+    return runner_new_call(ctx, runner, &no_tool, caller);
 }
 
 static const char *failure_text(const TALLOC_CTX *ctx, const Error *error)

@@ -2,9 +2,9 @@
 
 #include <ctype.h>
 #include <stdlib.h>
+#include <string.h>
 #include <strings.h>
 
-#include "base/buffer.h"
 #include "base/text.h"
 #include "base/utf8.h"
 #include "sql/names.h"

@@ -27,7 +27,7 @@ Error *runner_start_telemetry(Runner *runner, const char *default_audit_log)
     return config->tracing.endpoint ? exporter_start(runner, config->tracing.endpoint, &runner->exporter) : NULL;
 }
 
-static Call *new_call(const TALLOC_CTX *ctx, const Runner *runner, const Tool *tool, const Caller *caller)
+Call *runner_new_call(const TALLOC_CTX *ctx, const Runner *runner, const Tool *tool, const Caller *caller)
 {
     Call *call = NEW(ctx, Call);
     call->tool = tool;
@@ -145,7 +145,7 @@ void runner_record_refusal(const TALLOC_CTX *ctx, Runner *runner, const char *na
 Outcome runner_call(const TALLOC_CTX *ctx, Runner *runner, const Tool *tool, json_t *arguments, const Caller *caller)
 {
     CallRecord record = begin_record(tool->name, caller);
-    Call *call = new_call(ctx, runner, tool, caller);
+    Call *call = runner_new_call(ctx, runner, tool, caller);
     const Trace *trace = begin_trace(call, runner);
     Buffer out = buffer_new(call);
     Error *error = admit(call, runner, ++runner->calls);

@@ -39,6 +39,8 @@ Runner *runner_new(const TALLOC_CTX *ctx, const Config *config, ToolList tools);
 Error *runner_start_telemetry(Runner *runner, const char *default_audit_log);
 /* Safe from any number of threads, each with its own `ctx`, which owns the outcome. */
 Outcome runner_call(const TALLOC_CTX *ctx, Runner *runner, const Tool *tool, json_t *arguments, const Caller *caller);
+/* A call without arguments or a database, for work that is no tool's and is neither limited nor recorded. */
+Call *runner_new_call(const TALLOC_CTX *ctx, const Runner *runner, const Tool *tool, const Caller *caller);
 /* Records a call that named no tool of this server, or was malformed. `name` may be NULL; `reason` is a static label.
  */
 void runner_record_refusal(const TALLOC_CTX *ctx, Runner *runner, const char *name, const char *reason,

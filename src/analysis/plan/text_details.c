@@ -1,10 +1,10 @@
 /* Reads the lines below a node in EXPLAIN's text format, which packs several of JSON's keys into one line. */
 
 #include <ctype.h>
+#include <string.h>
 #include <strings.h>
 
 #include "analysis/plan/text_plan.h"
-#include "base/buffer.h"
 #include "base/text.h"
 
 /* Splits at the commas outside brackets and quotes. */

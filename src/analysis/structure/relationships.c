@@ -1,8 +1,8 @@
 #include "analysis/structure/relationships.h"
 
 #include <ctype.h>
+#include <string.h>
 
-#include "base/buffer.h"
 #include "base/text.h"
 #include "sql/type_oids.h"
 

@@ -1,6 +1,6 @@
 -- $5: those that refer to the relations, in place of their own. A foreign key to a partitioned table has a copy for
 -- each partition of its target: only that partition lists it.
-SELECT k.relation, k.oid, k.contype, k.conname, k.convalidated, k.conindid, k.confdeltype, k.confupdtype,
+SELECT k.relation, k.oid, k.contype, k.conname, k.convalidated, k.conindid, k.confdeltype,
        k.conparentid <> 0 OR NOT k.conislocal AS is_inherited,
        other.oid AS other_oid, other.relkind, other.relname,
        (SELECT nspname FROM pg_namespace WHERE oid = other.relnamespace),
