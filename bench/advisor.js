@@ -4,6 +4,7 @@ import fs from "node:fs";
 import { connect, records } from "../tests/e2e/support/pgsounder.js";
 import { Server, hasExtension, major } from "../tests/e2e/support/postgres.js";
 import { runWorkload, shop, shopSettings } from "../tests/e2e/support/shop.js";
+import { printTable } from "./support/figures.js";
 
 const MB = 1024 * 1024;
 const RUNS = 3;
@@ -30,11 +31,9 @@ const sum = (values) => values.reduce((a, b) => a + b, 0);
 const percent = (before, after) => `${(100 * (1 - after / before)).toFixed(1)}%`;
 const starQueries = read("star_queries.sql").split(";\n").filter(Boolean);
 
-function printTable(title, rows) {
-  const line = (cells) => `| ${cells.join(" | ")} |`;
-  const columns = Object.keys(rows[0]);
-  const lines = [line(columns), line(columns.map(() => "---")), ...rows.map((row) => line(Object.values(row)))];
-  console.log(`\n${title}\n\n${lines.join("\n")}`);
+function printSection(title, rows) {
+  console.log(`\n${title}\n`);
+  printTable([Object.keys(rows[0]), ...rows.map(Object.values)]);
 }
 
 async function advise(url, args) {
@@ -121,7 +120,7 @@ async function shopLoop(server, scale) {
     const advice = await advise(database.url("sounder"), {});
     return summary(mode, advice, await timeBoth([database, applied(database, advice, `shop_${mode}`)], timeShop));
   });
-  printTable(`The demo shop at scale ${scale}, from pg_stat_statements`, rows);
+  printSection(`The demo shop at scale ${scale}, from pg_stat_statements`, rows);
 }
 
 async function timeStar(database) {
@@ -141,7 +140,7 @@ async function starLoop(database) {
     const advice = await advise(database.url(), { queries: starQueries, budget_mb: STAR_BUDGET_MB });
     return summary(mode, advice, await timeBoth([database, applied(database, advice, `star_${mode}`)], timeStar));
   });
-  printTable(`The star schema: ${starQueries.length} queries, ${STAR_BUDGET_MB} MB`, rows);
+  printSection(`The star schema: ${starQueries.length} queries, ${STAR_BUDGET_MB} MB`, rows);
 }
 
 /** The real planner's summed cost for a set of built indexes; the others are hidden from it. */
@@ -209,7 +208,7 @@ async function exhaustive(database) {
       "share of the best gain": `${((100 * (none - ours)) / (none - best)).toFixed(2)}%`,
     });
   }
-  printTable(`Against every set of built indexes: the first ${CUT_DOWN.queries} queries of the star schema`, rows);
+  printSection(`Against every set of built indexes: the first ${CUT_DOWN.queries} queries of the star schema`, rows);
 }
 
 const parts = process.argv.slice(2).filter((argument) => !argument.startsWith("--"));

@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { connect, findings } from "../tests/e2e/support/pgsounder.js";
 import { Server } from "../tests/e2e/support/postgres.js";
 import { runWorkload, shop, shopSettings } from "../tests/e2e/support/shop.js";
-import { median, printTable, timed } from "./support/stdio.js";
+import { median, printTable, timed } from "./support/figures.js";
 
 const RUNS = 5;
 const planted = ["MISSING_INDEX", "N_PLUS_ONE", "READ_ONLY_FUNCTION_VOLATILE", "AUTOVACUUM_DISABLED", "DEAD_TUPLES", "UNUSED_INDEX", "DUPLICATE_INDEX"];

@@ -2,7 +2,8 @@
 import assert from "node:assert/strict";
 import { binary } from "../tests/e2e/support/pgsounder.js";
 import { Server } from "../tests/e2e/support/postgres.js";
-import { launch, printTable, timed } from "./support/stdio.js";
+import { printTable, timed } from "./support/figures.js";
+import { launch } from "./support/stdio.js";
 
 const server = await Server.start();
 const database = server.database(

@@ -6,7 +6,8 @@ import { once } from "node:events";
 import { relay } from "../tests/e2e/support/link.js";
 import { root, Server } from "../tests/e2e/support/postgres.js";
 import { contenders } from "./support/contenders.js";
-import { launch, median, printTable, timed } from "./support/stdio.js";
+import { median, printTable, timed } from "./support/figures.js";
+import { launch } from "./support/stdio.js";
 
 const wanted = (part) => process.argv.length === 2 || process.argv.includes(part);
 const one = "SELECT 1";

@@ -4,6 +4,7 @@ import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
 import { binary, connect, environment, records } from "../tests/e2e/support/pgsounder.js";
 import { Server } from "../tests/e2e/support/postgres.js";
+import { median, timed } from "./support/figures.js";
 
 const ROWS = 1_000_000;
 const COLUMNS = {
@@ -24,12 +25,8 @@ const HAS_NO_MIN = ["is_gift", "reference"];
 
 async function seconds(work, runs) {
   const times = [];
-  for (let run = 0; run < runs; run++) {
-    const start = performance.now();
-    await work();
-    times.push((performance.now() - start) / 1000);
-  }
-  return times.sort((a, b) => a - b)[runs >> 1];
+  for (let run = 0; run < runs; run++) times.push((await timed(work)).ms / 1000);
+  return median(times);
 }
 
 /** Gives the distinct count of each column. */

@@ -7,7 +7,8 @@ import fs from "node:fs";
 import { parseArgs } from "node:util";
 import { binary, configFile } from "../tests/e2e/support/pgsounder.js";
 import { scratchFolder, Server } from "../tests/e2e/support/postgres.js";
-import { launch, median, printTable, timed } from "./support/stdio.js";
+import { median, printTable, timed } from "./support/figures.js";
+import { launch } from "./support/stdio.js";
 
 const SIZES = [1, 10].map((n) => ({ tables: 2000 * n, partitions: 1000 * n, statements: 500 * n, nodes: 500 * n }));
 const RUNS = 3;

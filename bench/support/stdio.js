@@ -1,15 +1,7 @@
 // The same minimal MCP client for every server, so that the client's own cost is small and equal.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import fs from "node:fs";
-
-export const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
-
-export async function timed(work) {
-  const start = performance.now();
-  const value = await work();
-  return { ms: performance.now() - start, value };
-}
+import { peakMb, residentMb } from "./figures.js";
 
 export async function launch({ command, args, env }) {
   const child = spawn(command, args, { env: { PATH: process.env.PATH, ...env }, stdio: ["pipe", "pipe", "ignore"] });
@@ -36,8 +28,6 @@ export async function launch({ command, args, env }) {
     });
   await request("initialize", { protocolVersion: "2025-06-18", capabilities: {}, clientInfo: { name: "bench", version: "1" } });
   send({ method: "notifications/initialized" });
-  const megabytes = (field) =>
-    new RegExp(`${field}:\\s*(\\d+)`).exec(fs.readFileSync(`/proc/${child.pid}/status`, "utf8"))[1] / 1024;
   return {
     request,
     /** The texts of the reply's blocks. */
@@ -46,13 +36,8 @@ export async function launch({ command, args, env }) {
       if (error || result.isError) throw new Error(`${name}: ${JSON.stringify(error ?? result.content)}`);
       return result.content.map((block) => block.text);
     },
-    residentMb: () => megabytes("VmRSS"),
-    peakMb: () => megabytes("VmHWM"),
+    residentMb: () => residentMb(child.pid),
+    peakMb: () => peakMb(child.pid),
     close: () => child.kill() && exited,
   };
-}
-
-export function printTable(rows) {
-  const line = (cells) => console.log(`| ${cells.join(" | ")} |`);
-  [rows[0], rows[0].map(() => "---"), ...rows.slice(1)].forEach(line);
 }
