@@ -87,7 +87,7 @@ static Error *select_queryid(Call *call, Selection *selection)
 {
     if (!workload_parse_queryid(call, arg_text(call, "queryid"), &selection->queryid) || selection->queryid == 0)
         return error_new(call, ERROR_USAGE, "Argument queryid must be the digits that top_slow_queries shows.");
-    selection->queryid_text = text_format(call, "%" PRId64, selection->queryid);
+    selection->queryid_text = text_integer(call, selection->queryid);
     RecordedStatement recorded;
     if ((call->db || !call_choose_database(call)) &&
         !catalog_statement_by_id(call, call->db, selection->queryid_text, &recorded))
