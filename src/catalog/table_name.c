@@ -114,7 +114,7 @@ static Error *not_found(const TALLOC_CTX *ctx, const Db *db, const char *typed, 
 }
 
 /* The qualified names of the rows that rank best; `relation` is the first of them. */
-static TextList best_matches(const TALLOC_CTX *ctx, Rows rows, const ReadingList *readings, const TextList *path,
+static TextList best_matches(const TALLOC_CTX *ctx, Rows rows, const NameReadingList *readings, const TextList *path,
                              RelationName *relation)
 {
     size_t best = SIZE_MAX;
