@@ -1,5 +1,6 @@
 /* health: whether each database answers, and what it lacks for full use. Names neither host nor role. */
 
+#include "base/text.h"
 #include "catalog/access.h"
 #include "tools/fan_out.h"
 
