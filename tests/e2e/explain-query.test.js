@@ -231,3 +231,12 @@ test("every awkward relation can be explained", async () => {
     await oddTools.close();
   }
 });
+
+test("a scan under a sort is read in full, whatever the LIMIT above", async () => {
+  assert.match(only(await explain("SELECT id FROM orders ORDER BY a LIMIT 5"), "SEQ_SCAN_ON_LARGE_TABLE").message, /about 40,000 rows/);
+});
+
+test("no index is advised for NOT IN", async () => {
+  const report = await analyze("SELECT id FROM orders WHERE customer NOT IN (SELECT id FROM small UNION ALL SELECT 0)");
+  for (const code of ["SEQ_SCAN_ON_LARGE_TABLE", "ROW_ESTIMATE_MISMATCH"]) assert.match(only(report, code).message, /NOT EXISTS/);
+});

@@ -127,3 +127,12 @@ test("explain gives the whole tree and never executes", async () => {
   assert.equal(report.facts.rows, 3);
   assert.ok(report.facts.total_cost > 0);
 });
+
+test("a driver's placeholders are parameters, and operators that look like them are not", async () => {
+  const rows = async (where, params) =>
+    records(await tools.json("explain_query", { sql: `SELECT * FROM t WHERE ${where}`, params, analyze: true }), "nodes")[0].rows_actual;
+  const spellings = ["k = ? AND id < ?", "k=? and id<?", "k = :k AND id<:id AND k IN (:k)", "k = %s AND id<%s", "k=%(k)s AND n BETWEEN %(k)s AND %(id)s::int"];
+  for (const where of spellings) assert.equal(await rows(where, ["3", "20"]), 3, where);
+  assert.equal(await rows("k=? AND NOT j ? 'a' AND id %k = 0 AND (ARRAY[1])[:k] = '{1}' AND s <> '= ?'", ["1"]), await rows("k = 1"));
+  assert.equal((await tools.json("explain_query", { sql: "UPDATE t SET s=? WHERE id IN (?,?) AND ?::jsonb ? s" })).facts.mode, "generic");
+});

@@ -22,7 +22,7 @@ after(async () => {
 });
 
 test("a quiet database says so", async () => {
-  assert.match(await tools.text("blocking_sessions"), /No session of this database is waiting/);
+  assert.match(await tools.text("blocking_sessions"), /No session of this database is waiting.*activity/);
   assert.match(await tools.text("activity", { seconds: 0.1 }), /No session of this database was active/);
 });
 

@@ -255,3 +255,14 @@ test("works on every awkward relation", async () => {
   assert.ok(report.notes.some((note) => /No statistics are visible for public.fresh/.test(note)));
   for (const { ddl } of records(report, "indexes")) database.psql(ddl);
 });
+
+test("statements from an application's code are advised on, and a locked table is noted", async () => {
+  const locker = await plain.session();
+  await locker.query("CREATE TABLE busy (id int)");
+  await locker.query("BEGIN; LOCK busy");
+  const tools = await connect(plain.url());
+  const report = await tools.json("suggest_indexes", { queries: ["SELECT * FROM jobs WHERE owner=?", "TABLE busy"] }).finally(tools.close);
+  await locker.end();
+  assert.deepEqual(records(report, "indexes").map(definition), ["jobs (owner)"]);
+  assert.match(report.notes.join(), /locked table were left out/);
+});

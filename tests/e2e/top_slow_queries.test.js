@@ -32,6 +32,17 @@ after(async () => {
   await server.stop();
 });
 
+test("the text and the queryid of a row go into the other tools as they were shown", async () => {
+  record("SELECT name || '|' FROM items WHERE id = 7");
+  const row = (await tools.text("top_slow_queries")).split("\n").find((line) => line.includes("FROM items"));
+  const [queryid, query] = row.split(/(?<!\\)\|/);
+  for (const args of [{ sql: query }, { sql: queryid }, { queryid: `queryid ${queryid}` }]) {
+    assert.equal((await tools.json("explain_query", args)).facts.mode, "generic");
+    assert.equal(records(await tools.json("suggest_indexes", args), "statements")[0].query, "SELECT name || $1 FROM items WHERE id = $2");
+  }
+  assert.match(await tools.text("top_slow_queries", { nested: true }), /No statement is recorded as nested/);
+});
+
 test("ranks by each measure, merges roles and keeps to this database", async () => {
   record(`SELECT pg_sleep(0.5); SELECT id FROM items; SET work_mem = '64kB'; SELECT count(*) FROM (SELECT * FROM items ORDER BY name) s;
     UPDATE items SET name = name WHERE id < 500; ${"SELECT 1 AS often;".repeat(20)} SET ROLE web; ${"SELECT 2 AS often;".repeat(5)}`);

@@ -49,6 +49,10 @@ static const char *scan_advice(const Rules *rules, const PlanNode *node, bool *a
 {
     static const char *const keys[] = {"Filter", "Index Cond", "Recheck Cond"};
     const TALLOC_CTX *ctx = rules->matches;
+    if (node_text(node, "Filter") && strstr(node_text(node, "Filter"), "SubPlan ")) {
+        *analyze_helps = false;
+        return "The planner guesses how many rows pass a subquery; as a join or NOT EXISTS it has statistics.";
+    }
     TextList columns = {0};
     bool has_expression = false;
     bool has_parameter = false;

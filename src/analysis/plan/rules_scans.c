@@ -61,7 +61,8 @@ static void add_scan(const Rules *rules, Scans *scans, const PlanNode *node)
             scans->is_lower_bound = true;
         }
         /* For LIMIT $1 the planner assumes a tenth, but a filter that finds too few rows reads them all. */
-        double part = rules->review->is_generic && node_text(node, "Filter") ? 1 : fmin(node->planned_loops, 1);
+        bool reads_all = !node->may_stop_early || (rules->review->is_generic && node_text(node, "Filter"));
+        double part = reads_all ? 1 : fmin(node->planned_loops, 1);
         read = fmax(read, kept) * part;
         kept *= part;
     }
@@ -93,9 +94,13 @@ static void check_sequential(Rules *rules, const Scans *scans)
     const PlanNode *node = scans->heaviest;
     const char *filter = node_text(node, "Filter") ? condition_text(rules, node, "Filter") : NULL;
     bool is_selective = filter && scans->rows_kept < SELECTIVE_SHARE * scans->rows_read;
-    const char *advice = is_selective ? "An index on that condition should help: see suggest_indexes."
-                         : filter     ? "It keeps too much for an index to be sure to help."
-                                      : "That is right only if the query needs most of them.";
+    bool tests_subquery = filter && strstr(node_text(node, "Filter"), "SubPlan ");
+    const char *advice =
+        tests_subquery
+            ? "No index serves the subquery in it: write that as a join, NOT IN as NOT EXISTS, or OR as UNION."
+        : is_selective ? "An index on that condition should help: see suggest_indexes."
+        : filter       ? "It keeps too much for an index to be sure to help."
+                       : "That is right only if the query needs most of them.";
     const char *kept =
         filter ? text_format(rules->matches, "to keep %s by %s", text_count(rules->matches, scans->rows_kept), filter)
                : "with no filter";

@@ -66,7 +66,8 @@ static Error *run(Call *call, Report *report)
     }
     const char *hidden = sessions_hidden_note(call, &facts.sessions);
     if (waits.count == 0)
-        report_note(report, "No session of this database is waiting for a lock.");
+        report_note(report, "No session of this database is waiting for a lock. If it hangs all the same, activity "
+                            "shows what is running, and diagnose checks the rest.");
     else if (hidden)
         report_note(report, "%s", hidden);
     if (elsewhere > 0)

@@ -6,6 +6,7 @@
 #include "catalog/workload.h"
 #include "sql/lexer.h"
 #include "sql/one_line.h"
+#include "sql/repair_read.h"
 #include "tools/advisor.h"
 #include "tools/call.h"
 
@@ -82,9 +83,11 @@ static Error *add_statements(Call *call, AdvisorRequest *request)
     TextList queries = arg_list(call, "queries");
     if (arg_is_set(call, "sql") + arg_is_set(call, "queryid") + (queries.count > 0) > 1)
         return error_new(call, ERROR_USAGE, "Give only one of sql, queryid and queries.");
-    if (arg_is_set(call, "queryid")) {
+    int64_t queryid;
+    const char *typed = arg_text(call, arg_is_set(call, "queryid") ? "queryid" : "sql");
+    if (arg_is_set(call, "queryid") || (typed && workload_parse_queryid(call, typed, &queryid))) {
         RecordedStatement statement;
-        TRY(catalog_statement_by_id(call, call->db, arg_text(call, "queryid"), &statement));
+        TRY(catalog_statement_by_id(call, call->db, typed, &statement));
         statement.is_nested = false; /* nothing else here stands for the functions that it calls */
         add_recorded(call, request, &statement);
         return NULL;
@@ -94,7 +97,7 @@ static Error *add_statements(Call *call, AdvisorRequest *request)
     if (queries.count == 0)
         return add_workload(call, request);
     FOR_EACH (query, &queries)
-        add_typed(call, request, *query);
+        add_typed(call, request, sql_undo_reply_escapes(call, *query));
     if (request->statements.count > MAX_QUERIES)
         return error_new(call, ERROR_USAGE, "That is %zu statements; give at most %d.", request->statements.count,
                          MAX_QUERIES);
@@ -156,6 +159,9 @@ static void add_summary(Call *call, const Advice *advice)
     }
     FOR_EACH (note, &advice->notes)
         report_note(report, "%s", *note);
+    FOR_EACH (statement, &advice->statements)
+        if (statement->error && error_has_sqlstate(statement->error, "55P03"))
+            report_note(report, "Statements on a locked table were left out; blocking_sessions shows who holds it.");
     if (advice->is_cut_short)
         report_note(report, "Time ran out: this is the best set found so far. Fewer statements get a fuller search.");
     if (!advice->has_hypopg)

@@ -1,6 +1,7 @@
 #include "tools/plans/planning.h"
 
 #include "base/text.h"
+#include "sql/placeholders.h"
 #include "sql/repair.h"
 #include "sql/repair_read.h"
 
@@ -49,7 +50,7 @@ static Error *check_value_count(const TALLOC_CTX *ctx, const char *sql, size_t v
 static Error *prepare(const TALLOC_CTX *ctx, PlanAttempt *attempt)
 {
     Planned *statement = attempt->statement;
-    const char *text = sql_undo_reply_escapes(ctx, statement->text);
+    const char *text = sql_number_placeholders(ctx, sql_undo_reply_escapes(ctx, statement->text));
     if (strstr(text, "…[cut: ") && text_ends_with(text_trim(ctx, text), " in all]"))
         return error_hint(error_new(ctx, ERROR_USAGE, "This text was cut short in the reply that it came from."),
                           "Give its queryid instead.");
