@@ -2,8 +2,6 @@
 
 #include <strings.h>
 
-#include <strings.h>
-
 #include "base/nearest.h"
 #include "base/text.h"
 #include "base/utf8.h"
