@@ -71,7 +71,7 @@ test("a word in focus leads to the tables and statements that mention it, also i
   assert.deepEqual(records(report, "statements").map(({ query }) => query), ["SELECT $1 FROM shop.products WHERE id = $2"]);
   assert.ok(findings(report, "DEAD_TUPLES").length);
   assert.match(await tools.text("diagnose", { focus: "review" }), /named like it include shop\.reviews/);
-  assert.match(await tools.text("diagnose", { focus: "newsletter" }), /No table or statement mentions it.*explain_query/);
+  assert.match(await tools.text("diagnose", { focus: "newsletter" }), /No table or visible statement mentions it.*explain_query/);
   assert.match(records(await tools.json("diagnose", { focus: "shop.order_items" }), "statements")[0].query, /order_items/);
 });
 

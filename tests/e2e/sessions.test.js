@@ -52,6 +52,16 @@ test("a chain leads to its root, with literals masked, and the fix frees it", as
   await endSessions(database, migration, reader);
 });
 
+test("text counts the waiters past ten behind one blocker; JSON lists each", async () => {
+  const locker = await holding(database, 'BEGIN; LOCK "Accounts"');
+  const readers = [];
+  for (let i = 0; i < 13; i++) readers.push(await waiting(database, 'TABLE "Accounts"'));
+  const rows = (await tools.text("blocking_sessions")).split("## waits\n")[1].split("\n").slice(1);
+  assert.deepEqual([rows.length, (await waits()).length], [11, 13]);
+  assert.match(rows[10], new RegExp(`^3 more .*\\|${locker.pid}\\|`));
+  await endSessions(database, locker, ...readers);
+});
+
 test("a queue for one row gives one line for each waiter, with the table", async () => {
   const update = `UPDATE "Accounts" SET owner = NULL WHERE id = 1`;
   const sessions = [await holding(database, `BEGIN; ${update}`)];

@@ -2,6 +2,7 @@
 
 #include "fuzz.h"
 #include "sql/function_body.h"
+#include "sql/placeholders.h"
 #include "sql/repair.h"
 #include "sql/repair_read.h"
 #include "words.h"
@@ -22,7 +23,8 @@ static void fuzz(TALLOC_CTX *ctx, const char *text, size_t length)
     sql_body_statements(ctx, text);
     ReadForm read;
     Repair *repair = NULL;
-    if (sql_as_read(ctx, sql_undo_reply_escapes(ctx, text), &read) || repair_new(ctx, read.text, length % 3, &repair))
+    if (sql_as_read(ctx, sql_number_placeholders(ctx, sql_undo_reply_escapes(ctx, text)), &read) ||
+        repair_new(ctx, read.text, length % 3, &repair))
         return;
     /* The input's own bytes say where each refusal points. */
     for (size_t i = 0; i < COUNT_OF(refusals); i++) {

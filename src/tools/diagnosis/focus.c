@@ -121,8 +121,9 @@ void focus_findings(Diagnosis *diagnosis, const char *focus)
     if (diagnosis->mentioning.count > 0)
         report_note(report, "statements has the longest that mention it, in their text or a comment.");
     else if (tables.count == 0)
-        report_note(report, "No table or statement mentions it, so start with the first findings. To single it out, "
-                            "give its SQL to explain_query, or call activity while it runs.");
+        report_note(report,
+                    "No table or visible statement mentions it, so start with the first findings. To single it out, "
+                    "give its SQL to explain_query, or call activity while it runs.");
 }
 
 void focus_add_statements(const Diagnosis *diagnosis)

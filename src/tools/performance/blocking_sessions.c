@@ -2,10 +2,14 @@
 
 #include <math.h>
 
+#include "base/text.h"
 #include "catalog/health/sessions.h"
 #include "tools/call.h"
 
-enum { QUERY_BYTES = 200 };
+#define WAIT_COLUMNS                                                                                                   \
+    "blocked_pid,blocking_pid,root_pid,wait_s,lock_type,mode,table,blocked_query,blocking_query,blocking_state"
+
+enum { QUERY_BYTES = 200, WAITERS_SHOWN = 10 };
 
 typedef struct {
     const Session *blocked;
@@ -38,6 +42,47 @@ static int longest_first(const void *left, const void *right)
     return a->blocked != b->blocked ? a->blocked->pid - b->blocked->pid : a->blocker->pid - b->blocker->pid;
 }
 
+static void add_row(Call *call, Table *table, const Wait *wait)
+{
+    const Session *blocked = wait->blocked;
+    TABLE_ROW(table, cell_integer(call, blocked->pid), cell_integer(call, wait->blocker->pid),
+              cell_integer(call, wait->blocker->root->pid), cell_real(call, blocked->wait_s, 1),
+              cell_text(blocked->lock_type), cell_text(blocked->lock_mode), cell_text(blocked->lock_table),
+              cell_clipped(blocked->query, QUERY_BYTES), cell_clipped(wait->blocker->query, QUERY_BYTES),
+              cell_text(wait->blocker->state));
+}
+
+typedef struct {
+    size_t waiters;
+    size_t shown;
+} Crowd;
+
+/* A pile-up is hundreds of rows that say the same. A waiter that blocks others stays, so that each chain is whole. */
+static Table *brief_table(Call *call, const SessionList *sessions, const WaitList *waits)
+{
+    Table *table = report_table(report_new(call->report), "waits", WAIT_COLUMNS);
+    Crowd *behind = NEW_ARRAY(call, Crowd, sessions->count);
+    FOR_EACH (wait, waits)
+        behind[wait->blocker - sessions->items].waiters++;
+    FOR_EACH (wait, waits) {
+        Crowd *crowd = &behind[wait->blocker - sessions->items];
+        if (crowd->shown < WAITERS_SHOWN || behind[wait->blocked - sessions->items].waiters > 0) {
+            crowd->shown++;
+            add_row(call, table, wait);
+        }
+    }
+    for (size_t i = 0; i < sessions->count; i++) {
+        const Session *blocker = &sessions->items[i];
+        if (behind[i].shown < behind[i].waiters)
+            TABLE_ROW(
+                table,
+                cell_text(text_format(call, "%zu more (format json lists them)", behind[i].waiters - behind[i].shown)),
+                cell_integer(call, blocker->pid), cell_integer(call, blocker->root->pid), cell_null(), cell_null(),
+                cell_null(), cell_null(), cell_null(), cell_null(), cell_text(blocker->state));
+    }
+    return table;
+}
+
 static Error *run(Call *call, Report *report)
 {
     SessionFacts facts;
@@ -53,17 +98,10 @@ static Error *run(Call *call, Report *report)
     }
     LIST_SORT(&waits, longest_first);
 
-    Table *table = report_table(report, "waits",
-                                "blocked_pid,blocking_pid,root_pid,wait_s,lock_type,mode,table,blocked_query,"
-                                "blocking_query,blocking_state");
-    FOR_EACH (wait, &waits) {
-        const Session *blocked = wait->blocked;
-        TABLE_ROW(table, cell_integer(call, blocked->pid), cell_integer(call, wait->blocker->pid),
-                  cell_integer(call, wait->blocker->root->pid), cell_real(call, blocked->wait_s, 1),
-                  cell_text(blocked->lock_type), cell_text(blocked->lock_mode), cell_text(blocked->lock_table),
-                  cell_clipped(blocked->query, QUERY_BYTES), cell_clipped(wait->blocker->query, QUERY_BYTES),
-                  cell_text(wait->blocker->state));
-    }
+    Table *table = report_table(report, "waits", WAIT_COLUMNS);
+    FOR_EACH (wait, &waits)
+        add_row(call, table, wait);
+    table->brief = brief_table(call, &facts.sessions, &waits);
     const char *hidden = sessions_hidden_note(call, &facts.sessions);
     if (waits.count == 0)
         report_note(report, "No session of this database is waiting for a lock. If it hangs all the same, activity "
