@@ -52,8 +52,12 @@ Error *failure_of_connection(const TALLOC_CTX *ctx, const DatabaseConfig *databa
     return error_hint(error, "Try again: the next call reconnects.");
 }
 
-static const char *next_step(const char *sqlstate)
+static const char *next_step(const char *sqlstate, const char *servers_hint)
 {
+    /* A full lock table has the SQLSTATE of any lack of memory. */
+    if (text_equal(sqlstate, "53200") && servers_hint && strstr(servers_hint, "max_locks_per_transaction"))
+        return "The server's lock table is full: a read locks each partition and its indexes. Filter on the partition "
+               "key, name one partition, or raise max_locks_per_transaction.";
     static const char *const steps[][2] = {
         {"25006", "pgsounder is read-only: nothing was changed."},
         {"42501", "The role lacks a privilege. pgsounder grants prints the GRANT statements that it needs."},
@@ -78,8 +82,9 @@ Error *failure_of_statement(const TALLOC_CTX *ctx, const DatabaseConfig *databas
     Error *error;
     if (text_equal(PQresultErrorField(result, PG_DIAG_SEVERITY_NONLOCALIZED), "ERROR")) {
         error = error_new(ctx, text_equal(sqlstate, "57014") ? ERROR_TIMEOUT : ERROR_SQL, "%s", message);
-        const char *hint = next_step(sqlstate);
-        error->hint = hint ? hint : text_copy(error, PQresultErrorField(result, PG_DIAG_MESSAGE_HINT));
+        const char *servers_hint = PQresultErrorField(result, PG_DIAG_MESSAGE_HINT);
+        const char *hint = next_step(sqlstate, servers_hint);
+        error->hint = hint ? hint : text_copy(error, servers_hint);
     } else {
         error = failure_of_connection(ctx, database, message);
         if (text_starts_with(sqlstate, "57P") || text_equal(sqlstate, "40001"))

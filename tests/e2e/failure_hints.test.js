@@ -108,3 +108,10 @@ test("behind a queued lock it names both the waiter and whom that waits for", as
   await altering;
   await migration.end();
 });
+
+test("a full lock table is told from a lack of memory", async () => {
+  database.psql(`CREATE FUNCTION runs_short(advice text) RETURNS int STABLE LANGUAGE plpgsql
+                 AS $$ BEGIN RAISE out_of_memory USING HINT = advice; END $$`);
+  assert.match(await failure("SELECT runs_short('Increase max_locks_per_transaction.')"), /Filter on the partition key/);
+  assert.match(await failure("SELECT runs_short('Buy more.')"), /Hint: Buy more\./);
+});
