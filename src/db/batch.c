@@ -93,7 +93,7 @@ static Part *add_wrapped(Batch *batch, const char *name, const char *prefix, con
     Part *part = add_part(batch, name, text_format(batch, "%s%s%s", prefix, guarded_text(sql), suffix), params);
     part->guarded = sql;
     part->prefix_length = strlen(prefix);
-    part->is_explain = guarded_kind(sql) == READ_EXPLAIN;
+    part->is_explain = part->allows_jit = guarded_kind(sql) == READ_EXPLAIN;
     return part;
 }
 
@@ -124,6 +124,7 @@ Step *batch_add_explain(Batch *batch, const GuardedSql *sql, TextList params, Ex
     Part *part = options.generic ? add_generic_explain(batch, explain, sql)
                                  : add_wrapped(batch, "explain", explain, sql, "", params);
     part->is_explain = true;
+    part->allows_jit = options.analyze;
     return &part->step;
 }
 

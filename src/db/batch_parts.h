@@ -15,6 +15,7 @@ typedef struct {
     size_t prefix_length;       /* characters put before the caller's SQL */
     const char *preparation;    /* the PREPARE that `text` executes, which then holds the caller's SQL */
     bool is_explain;
+    bool allows_jit; /* as the application has it; even a plan that is not run has its code generated */
 } Part;
 
 struct Batch {

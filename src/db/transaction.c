@@ -134,7 +134,7 @@ static void add_statement(Builder *builder, Part *part)
         add_function_rule(builder, part);
     if (part->guarded || step->uses_caller_path)
         use_caller_path(builder, step);
-    if (part->is_explain)
+    if (part->allows_jit)
         add(builder, step, "SET LOCAL jit TO DEFAULT", NO_PARAMS);
     if (part->preparation) {
         add_frequent(builder, step, &statement_generic_planning, NO_PARAMS);

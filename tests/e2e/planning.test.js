@@ -136,3 +136,16 @@ test("a driver's placeholders are parameters, and operators that look like them 
   assert.equal(await rows("k=? AND NOT j ? 'a' AND id %k = 0 AND (ARRAY[1])[:k] = '{1}' AND s <> '= ?'", ["1"]), await rows("k = 1"));
   assert.equal((await tools.json("explain_query", { sql: "UPDATE t SET s=? WHERE id IN (?,?) AND ?::jsonb ? s" })).facts.mode, "generic");
 });
+
+test("JIT is as the application has it in a plan that is run, and off in one that is not", async () => {
+  server.admin.psql("CREATE ROLE compiling LOGIN; ALTER ROLE compiling SET jit = on");
+  database.psql(`CREATE FUNCTION jit_setting() RETURNS text IMMUTABLE LANGUAGE sql AS $$ SELECT current_setting('jit') $$;
+                 GRANT SELECT ON t TO compiling`);
+  const own = await connect(database.url("compiling"));
+  const planned = (analyze) =>
+    own.text("explain_query", { sql: "SELECT * FROM t WHERE s = jit_setting()", analyze, raw: true });
+  const [estimated, analyzed] = [await planned(false), await planned(true)];
+  await own.close();
+  assert.match(estimated, /s = 'off'/);
+  assert.match(analyzed, /s = 'on'/);
+});
