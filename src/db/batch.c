@@ -16,6 +16,8 @@ Batch *batch_new(const TALLOC_CTX *ctx, const Db *db)
 {
     Batch *batch = NEW(ctx, Batch);
     batch->db = db;
+    if (db->is_serial)
+        batch_set(batch, "max_parallel_workers_per_gather", "0");
     return batch;
 }
 

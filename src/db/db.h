@@ -18,6 +18,7 @@ typedef struct {
     const Settings *settings;
     const Deadline *deadline;
     bool is_urgent; /* may take the connection that is kept for incidents */
+    bool is_serial; /* its statements use no parallel workers */
     StatementObserver observer;
 } Db;
 

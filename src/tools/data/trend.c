@@ -81,8 +81,10 @@ static Error *run(Call *call, Report *report)
         trend.unit++;
     TRY(choose_columns(call, relation, &trend, &request));
 
+    Db db = *call->db;
+    db.is_serial = needs_serial_reads(call, relation);
     PeriodFacts facts;
-    TRY(redaction_of_relation_error(call, call->db, &name, catalog_periods(call, call->db, &request, &trend, &facts)));
+    TRY(redaction_of_relation_error(call, call->db, &name, catalog_periods(call, &db, &request, &trend, &facts)));
     note_hidden_rows(report, relation);
     if (request.time_kind == VALUE_TIMESTAMPTZ)
         report_fact(report, "timezone", cell_text(facts.time_zone));

@@ -13,6 +13,13 @@ enum { PASS_BYTES = 192 << 20, MAX_PASS_COLUMNS = 400 };
 enum { PROGRESS_INTERVAL_MS = 200 };
 /* Kept back from the time budget to sort the values and print the answer. */
 enum { MAX_ANSWER_MS = 1000, BUDGET_PER_ANSWER = 5 };
+/* Each parallel worker locks every partition again, and by default the whole server has room for about 6,400 locks. */
+enum { MAX_PARALLEL_PARTITIONS = 1000 };
+
+bool needs_serial_reads(const TALLOC_CTX *ctx, const Relation *relation)
+{
+    return relation_leaves(ctx, relation).count > MAX_PARALLEL_PARTITIONS;
+}
 
 Error *profiler_start(Call *call, Profiler *profiler)
 {
@@ -40,6 +47,7 @@ const Db *profiler_db(const TALLOC_CTX *ctx, const Profiler *profiler, double sh
     Db *db = NEW(ctx, Db);
     *db = *call->db;
     db->deadline = deadline;
+    db->is_serial = profiler->is_serial;
     return db;
 }
 
@@ -117,6 +125,7 @@ Error *subject_open(const TALLOC_CTX *ctx, Profiler *profiler, const Relation *r
 {
     ProfiledTable *subject = *result = NEW(ctx, ProfiledTable);
     *subject = (ProfiledTable){profiler, relation};
+    profiler->is_serial = needs_serial_reads(subject, relation);
     const Db *db = profiler_db(subject, profiler, 1);
     TextList secrets = {0};
     TRY(redaction_of_relation(subject, db, &relation->name, &secrets));

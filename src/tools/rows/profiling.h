@@ -18,6 +18,7 @@ typedef struct {
     double rows_read;
     double rows_expected; /* 0 if unknown */
     int64_t last_progress_ms;
+    bool is_serial; /* for the relation being read */
 } Profiler;
 
 /* One relation. It is the context of all that is read from it. */
@@ -50,4 +51,6 @@ const char *subject_columns_left(const ProfiledTable *subject);
 
 /* Takes the name as it is, quoted, or in another letter case. */
 Error *find_typed_column(const TALLOC_CTX *ctx, const Relation *relation, const char *typed, const Column **column);
+/* Whether it has too many partitions to be read with parallel workers. */
+bool needs_serial_reads(const TALLOC_CTX *ctx, const Relation *relation);
 void note_hidden_rows(Report *report, const Relation *relation);
