@@ -45,3 +45,17 @@ void *list_search(const void *key, const void *items, size_t count, size_t item_
 {
     return count > 0 ? bsearch(key, items, count, item_size, compare) : NULL;
 }
+
+size_t list_lower_bound(const void *key, const void *items, size_t count, size_t item_size,
+                        int (*compare)(const void *, const void *))
+{
+    size_t low = 0;
+    for (size_t high = count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (compare((const char *)items + middle * item_size, key) < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}

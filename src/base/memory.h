@@ -46,6 +46,9 @@ void *memory_checked(void *allocation) __attribute__((returns_nonnull));
 #define LIST_SORT(list, compare) list_sort((list)->items, (list)->count, sizeof(*(list)->items), compare)
 /* In a list sorted by `compare`, an item that matches the key, or NULL. */
 #define LIST_SEARCH(list, key, compare) list_search(key, (list)->items, (list)->count, sizeof(*(list)->items), compare)
+/* The position of the first item that does not sort before the key; `count` if all do. */
+#define LIST_LOWER_BOUND(list, key, compare)                                                                           \
+    list_lower_bound(key, (list)->items, (list)->count, sizeof(*(list)->items), compare)
 
 typedef LIST(const char *) TextList;
 typedef LIST(size_t) PositionList;
@@ -55,3 +58,5 @@ void *list_reserve(const TALLOC_CTX *ctx, void *items, size_t *capacity, size_t 
 void list_sort(void *items, size_t count, size_t item_size, int (*compare)(const void *, const void *));
 void *list_search(const void *key, const void *items, size_t count, size_t item_size,
                   int (*compare)(const void *, const void *));
+size_t list_lower_bound(const void *key, const void *items, size_t count, size_t item_size,
+                        int (*compare)(const void *, const void *));

@@ -186,6 +186,13 @@ bool text_to_bool(const char *text, bool *value)
     return false;
 }
 
+int text_percent_escape(const char *text, size_t length)
+{
+    if (length < 3 || text[0] != '%' || !isxdigit((unsigned char)text[1]) || !isxdigit((unsigned char)text[2]))
+        return -1;
+    return (int)strtol((const char[]){text[1], text[2], '\0'}, NULL, 16);
+}
+
 char *text_integer(const TALLOC_CTX *ctx, int64_t value)
 {
     return text_format(ctx, "%" PRId64, value);

@@ -36,6 +36,8 @@ bool text_sorted_list_has(const TextList *list, const char *text);
 bool text_to_integer(const char *text, int64_t *value);
 bool text_to_real(const char *text, double *value);
 bool text_to_bool(const char *text, bool *value);
+/* The byte that the %XX at the start of these `length` bytes stands for; -1 if there is no such escape. */
+int text_percent_escape(const char *text, size_t length);
 
 /* Plain digits, as for a statement's parameter. */
 char *text_integer(const TALLOC_CTX *ctx, int64_t value);

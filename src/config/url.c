@@ -104,11 +104,10 @@ static Error *decode(const UrlReading *reading, const char *text, size_t length,
     for (size_t i = 0; i < length; i++) {
         char character = text[i];
         if (character == '%') {
-            bool is_hex =
-                i + 2 < length && isxdigit((unsigned char)text[i + 1]) && isxdigit((unsigned char)text[i + 2]);
-            character = is_hex ? (char)strtol((const char[]){text[i + 1], text[i + 2], '\0'}, NULL, 16) : '\0';
-            if (!character)
+            int escaped = text_percent_escape(text + i, length - i);
+            if (escaped <= 0)
                 return unreadable(reading, "has a % that starts no escape", ESCAPES);
+            character = (char)escaped;
             i += 2;
         }
         buffer_add_char(&out, character);

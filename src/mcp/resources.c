@@ -98,13 +98,9 @@ static json_t *percent_decoded(const TALLOC_CTX *ctx, const char *text, size_t l
 {
     Buffer out = buffer_new(ctx);
     for (size_t i = 0; i < length; i++) {
-        char byte = text[i];
-        if (byte == '%' && i + 2 < length && isxdigit((unsigned char)text[i + 1]) &&
-            isxdigit((unsigned char)text[i + 2])) {
-            byte = (char)strtol((const char[]){text[i + 1], text[i + 2], '\0'}, NULL, 16);
-            i += 2;
-        }
-        buffer_add_char(&out, byte);
+        int escaped = text_percent_escape(text + i, length - i);
+        buffer_add_char(&out, escaped < 0 ? text[i] : (char)escaped);
+        i += escaped < 0 ? 0 : 2;
     }
     return json_stringn(out.data, out.length);
 }

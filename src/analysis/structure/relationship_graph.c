@@ -45,14 +45,7 @@ static ArcList arcs_of(const TALLOC_CTX *ctx, const RelationshipList *all)
 
 static ArcList arcs_from(const ArcList *arcs, uint32_t table)
 {
-    size_t low = 0;
-    for (size_t high = arcs->count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (arcs->items[middle].start < table)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t low = LIST_LOWER_BOUND(arcs, &(Arc){.start = table}, by_start);
     return low < arcs->count && arcs->items[low].start == table ? (ArcList){arcs->items + low, arcs->count - low}
                                                                 : (ArcList){0};
 }

@@ -132,15 +132,7 @@ static void add_targets(const TALLOC_CTX *ctx, const Relation *relation, TargetL
 static size_t first_not_before(const TargetList *targets, const char *alias, const char *schema)
 {
     Target wanted = {alias, &(Relation){.name.schema = schema}};
-    size_t low = 0;
-    for (size_t high = targets->count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (by_alias_and_schema(&targets->items[middle], &wanted) < 0)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return LIST_LOWER_BOUND(targets, &wanted, by_alias_and_schema);
 }
 
 static bool is_target(const TargetList *targets, size_t at, const char *alias, const char *schema)

@@ -35,14 +35,11 @@ static int by_referring_table(const void *a, const void *b)
 static RelationshipList relationships_from(const AnomalySearch *search, const Relation *relation)
 {
     const RelationshipList *all = &search->relationships;
-    Relationship *first = LIST_SEARCH(all, &(Relationship){relation}, by_referring_table);
-    RelationshipList found = {0};
-    while (first && first > all->items && first[-1].from->name.oid == relation->name.oid)
-        first--;
-    for (found.items = first; first && first < all->items + all->count && first->from->name.oid == relation->name.oid;
-         first++)
-        found.count++;
-    return found;
+    size_t first = LIST_LOWER_BOUND(all, &(Relationship){relation}, by_referring_table);
+    size_t end = first;
+    while (end < all->count && all->items[end].from->name.oid == relation->name.oid)
+        end++;
+    return first < end ? (RelationshipList){all->items + first, end - first} : (RelationshipList){0};
 }
 
 static bool may_read(const Relation *relation, const TextList *names)
