@@ -5,11 +5,11 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "sql/builtins.h"
 #include "sql/names.h"
 
 /* What the planner assumes of a column without statistics. */
 enum { DEFAULT_DISTINCT = 200, DEFAULT_WIDTH = 32 };
-enum { COLLATION_DEFAULT = 100, COLLATION_C = 950, COLLATION_POSIX = 951 };
 
 static TableColumn describe_column(const Column *column, const ColumnStatistics *statistics, double rows,
                                    const IndexEnvironment *environment)

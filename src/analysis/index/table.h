@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/schema.h"
-#include "sql/type_oids.h"
+#include "sql/builtins.h"
 
 typedef struct {
     const char *name;

@@ -4,8 +4,9 @@
 
 #include "analysis/migration/run.h"
 #include "base/utf8.h"
+#include "sql/builtins.h"
 
-enum { LENGTH_HEADER = 4, MAX_TIME_PRECISION = 6 };
+enum { MAX_TIME_PRECISION = 6 };
 
 static ModelType beneath_domains(ModelType type)
 {

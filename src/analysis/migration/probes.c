@@ -4,8 +4,9 @@
 #include <math.h>
 
 #include "analysis/migration/run.h"
+#include "sql/builtins.h"
 
-enum { LENGTH_HEADER = 4, EVIDENCE_ROWS = 20, MAX_QUOTED_SQL_BYTES = 400 };
+enum { EVIDENCE_ROWS = 20, MAX_QUOTED_SQL_BYTES = 400 };
 
 static bool has_live_rows(const Entity *table)
 {

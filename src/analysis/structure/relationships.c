@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "sql/type_oids.h"
+#include "sql/builtins.h"
 
 /* A name by which other tables would call a key: "customerid" for customers.id. */
 typedef struct {

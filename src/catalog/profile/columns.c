@@ -2,10 +2,11 @@
 
 #include "base/text.h"
 #include "catalog/types.h"
+#include "sql/builtins.h"
 #include "sql/names.h"
 #include "statements.h"
 
-enum { COLLATION_DEFAULT = 100, COLLATION_C = 950, COLLATION_POSIX = 951, FIRST_USER_OID = 16384 };
+enum { FIRST_USER_OID = 16384 };
 
 Error *catalog_profile_server(const TALLOC_CTX *ctx, const Db *db, ProfileServer *server)
 {

@@ -1,10 +1,10 @@
 /* Type names, in SQL's spellings and PostgreSQL's own. */
 
 #include "base/text.h"
+#include "sql/builtins.h"
 #include "sql/ddl/reader.h"
 
 enum {
-    LENGTH_HEADER = 4, /* atttypmod counts it for the character types and numeric */
     MAX_FLOAT4_BITS = 24,
     MAX_MODIFIER = 10485760, /* the longest varchar */
     NUMERIC_SCALE_MASK = 0x7ff,

@@ -1,4 +1,4 @@
-/* The oids of built-in types, which never change. */
+/* The oids of built-in types and collations, which never change. */
 #pragma once
 
 enum {
@@ -28,3 +28,8 @@ enum {
     TYPE_TSVECTOR = 3614,
     TYPE_JSONB = 3802,
 };
+
+enum { COLLATION_DEFAULT = 100, COLLATION_C = 950, COLLATION_POSIX = 951 };
+
+/* atttypmod counts it for the character types and numeric. */
+enum { LENGTH_HEADER = 4 };
