@@ -5,6 +5,7 @@ import http from "node:http";
 import { setTimeout as sleep } from "node:timers/promises";
 import { legacy, modern, serve } from "../tests/e2e/support/http.js";
 import { Server, scratchFolder } from "../tests/e2e/support/postgres.js";
+import { peakMb, residentMb } from "./support/figures.js";
 
 const seconds = Number(process.argv[2] ?? 60);
 const CLIENTS = 200;
@@ -19,8 +20,7 @@ const database = postgres.database("app", `
   ANALYZE orders;`);
 const env = { PGSOUNDER_POOL_SIZE: String(POOL_SIZE), PGSOUNDER_AUDIT_LOG: `${scratchFolder()}/audit.jsonl` };
 const server = await serve(["--url", database.url()], { env });
-const proc = (/** @type {string} */ name) => fs.readFileSync(`/proc/${server.child.pid}/${name}`, "utf8");
-const memoryMb = (/** @type {string} */ field) => Number(new RegExp(`${field}:\\s+(\\d+)`).exec(proc("status"))?.[1]) / 1024;
+const { pid } = server.child;
 
 const end = Date.now() + seconds * 1000;
 /** @type {number[]} */
@@ -56,14 +56,14 @@ async function watch() {
   while (Date.now() < end - 1000) {
     await sleep(500);
     const { rowCount } = await session.query("SELECT FROM pg_stat_activity WHERE datname = 'app' AND backend_type = 'client backend'");
-    samples.push({ connections: rowCount, memory: memoryMb("VmRSS") });
+    samples.push({ connections: rowCount, memory: residentMb(pid) });
   }
   return samples;
 }
 
 const [samples] = await Promise.all([watch(), ...Array.from({ length: CLIENTS }, (_, number) => client(number))]);
-const peak = memoryMb("VmHWM");
-const [userTicks, systemTicks] = proc("stat").split(" ").slice(13, 15).map(Number);
+const peak = peakMb(pid);
+const [userTicks, systemTicks] = fs.readFileSync(`/proc/${pid}/stat`, "utf8").split(" ").slice(13, 15).map(Number);
 await server.stop();
 await postgres.stop();
 
