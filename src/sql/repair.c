@@ -10,6 +10,8 @@
 
 /* The protocol counts parameters in 16 bits; the guard refuses more. */
 enum { MAX_PARAMETER = 65535 };
+/* Each number that is skipped gets declared. An UPDATE read as a SELECT skips one for each column that it set. */
+enum { MAX_SKIPPED_PARAMETERS = 2000 };
 
 typedef struct {
     size_t uses;
@@ -131,6 +133,9 @@ Error *repair_new(const TALLOC_CTX *ctx, const char *sql, size_t value_count, Re
     repair->highest = MIN(value_count, MAX_PARAMETER);
     FOR_EACH (token, tokens)
         repair->highest = MAX(repair->highest, MIN(token_parameter(token), MAX_PARAMETER));
+    if (repair->highest > MAX(value_count, tokens->count) + MAX_SKIPPED_PARAMETERS)
+        return error_rejected(ctx, "unreadable", "The parameters skip more than %d numbers: count them from $1.",
+                              MAX_SKIPPED_PARAMETERS);
     repair->parameters = NEW_ARRAY(repair, Parameter, repair->highest + 1);
     FOR_EACH (token, tokens)
         if (parameter_of(repair, token))

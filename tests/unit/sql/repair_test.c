@@ -100,10 +100,17 @@ static void any_text_is_survived(void **state)
     }
 }
 
+static void a_huge_parameter_number_is_refused(void **state)
+{
+    Repair *repair;
+    assert_ok(repair_new(*state, "SELECT $1600", 0, &repair));
+    assert_contains(repair_new(*state, "SELECT $542804", 0, &repair)->message, "skip more than 2000");
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = {TEST(writes_become_reads),
-                                       TEST(escapes_are_undone_only_where_they_cannot_be_sql),
-                                       TEST(guesses_follow_the_refusals), TEST(any_text_is_survived)};
+    const struct CMUnitTest tests[] = {
+        TEST(writes_become_reads), TEST(escapes_are_undone_only_where_they_cannot_be_sql),
+        TEST(guesses_follow_the_refusals), TEST(a_huge_parameter_number_is_refused), TEST(any_text_is_survived)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
