@@ -157,8 +157,8 @@ test("a reader is told when row security may hide rows", async () => {
 
 test("an error gives the cause, the SQLSTATE and the place in the caller's text", async () => {
   assert.match(
-    await tools.error("query", { sql: "SELECT 1 +* FROM" }),
-    /syntax error.*SQLSTATE 42601, at character 13/,
+    await tools.error("query", { sql: "SELECT 1234, , 2" }),
+    /syntax error.*SQLSTATE 42601, at character 14/,
   );
   assert.match(await tools.error("query", { sql: "SELECT 1 / 0" }), /division by zero \(SQLSTATE 22012\)/);
 });
