@@ -173,7 +173,9 @@ function* subsetsWithin([first, ...rest], bytes) {
 
 async function build(session, definition, number) {
   await session.query(`CREATE INDEX tried_${number} ON ${definition}`);
-  const { rows } = await session.query("SELECT $1::regclass::oid, pg_relation_size($1)::int AS bytes", [`tried_${number}`]);
+  const { rows } = await session.query("SELECT $1::regclass::oid, pg_relation_size($1)::int AS bytes", [
+    `tried_${number}`,
+  ]);
   return { ...rows[0], definition, table: definition.split(" ")[0] };
 }
 
@@ -215,7 +217,9 @@ const parts = process.argv.slice(2).filter((argument) => !argument.startsWith("-
 const wants = (part) => parts.length === 0 || parts.includes(part);
 const scale = Number(/--scale=(\S+)/.exec(process.argv.join(" "))?.[1] ?? 1);
 // Compiling a plan that is thought costly would add to the time before, and flatter the advice.
-const server = await Server.start({ settings: { ...shopSettings, shared_buffers: "768MB", jit: "off", autovacuum: "off" } });
+const server = await Server.start({
+  settings: { ...shopSettings, shared_buffers: "768MB", jit: "off", autovacuum: "off" },
+});
 try {
   if (wants("shop")) await shopLoop(server, scale);
   const star = wants("star") || wants("exhaustive") ? server.database("star", read("star.sql")) : undefined;

@@ -7,7 +7,15 @@ import { runWorkload, shop, shopSettings } from "../tests/e2e/support/shop.js";
 import { median, printTable, timed } from "./support/figures.js";
 
 const RUNS = 5;
-const planted = ["MISSING_INDEX", "N_PLUS_ONE", "READ_ONLY_FUNCTION_VOLATILE", "AUTOVACUUM_DISABLED", "DEAD_TUPLES", "UNUSED_INDEX", "DUPLICATE_INDEX"];
+const planted = [
+  "MISSING_INDEX",
+  "N_PLUS_ONE",
+  "READ_ONLY_FUNCTION_VOLATILE",
+  "AUTOVACUUM_DISABLED",
+  "DEAD_TUPLES",
+  "UNUSED_INDEX",
+  "DUPLICATE_INDEX",
+];
 
 const server = await Server.start({ settings: shopSettings });
 const samples = [];
@@ -18,7 +26,10 @@ try {
   for (let run = 0; run < RUNS; run++) samples.push(await timed(() => tools.text("diagnose")));
   const codes = findings(await tools.json("diagnose")).map(({ code }) => code);
   await tools.close();
-  assert.deepEqual(planted.filter((code) => !codes.includes(code)), []);
+  assert.deepEqual(
+    planted.filter((code) => !codes.includes(code)),
+    [],
+  );
 } finally {
   await server.stop();
 }

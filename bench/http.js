@@ -14,10 +14,13 @@ const MAX_MEMORY_MB = 48;
 const MAX_GROWTH_MB = 2; // over the second half: the allocator's arenas have filled by then
 
 const postgres = await Server.start();
-const database = postgres.database("app", `
+const database = postgres.database(
+  "app",
+  `
   CREATE TABLE orders AS SELECT id, id % 1000 AS customer, md5(id::text) AS note FROM generate_series(1, 20000) id;
   CREATE INDEX ON orders (customer);
-  ANALYZE orders;`);
+  ANALYZE orders;`,
+);
 const env = { PGSOUNDER_POOL_SIZE: String(POOL_SIZE), PGSOUNDER_AUDIT_LOG: `${scratchFolder()}/audit.jsonl` };
 const server = await serve(["--url", database.url()], { env });
 const { pid } = server.child;
@@ -42,7 +45,10 @@ async function client(number) {
     const params = { name: "query", arguments: { sql }, _meta: number % 4 < 2 ? { progressToken: 1 } : {} };
     const options = number % 2 ? legacy("tools/call", params, session) : modern("tools/call", params);
     const start = performance.now();
-    const result = await server.send({ ...options, agent }).then((reply) => reply.json?.result, () => undefined);
+    const result = await server.send({ ...options, agent }).then(
+      (reply) => reply.json?.result,
+      () => undefined,
+    );
     latencies.push(performance.now() - start);
     if (!result || result.isError) failed++;
     else if (result.content[0].text.split(marker).length !== 21) crossed++;
@@ -55,7 +61,9 @@ async function watch() {
   const samples = [];
   while (Date.now() < end - 1000) {
     await sleep(500);
-    const { rowCount } = await session.query("SELECT FROM pg_stat_activity WHERE datname = 'app' AND backend_type = 'client backend'");
+    const { rowCount } = await session.query(
+      "SELECT FROM pg_stat_activity WHERE datname = 'app' AND backend_type = 'client backend'",
+    );
     samples.push({ connections: rowCount, memory: residentMb(pid) });
   }
   return samples;

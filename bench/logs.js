@@ -52,7 +52,9 @@ function writeLog(path, sample) {
 }
 
 const folder = scratchFolder();
-console.log("| Log | Plans | MB | Entries | MB/s | MB per CPU second | Peak memory, MB |\n| --- | --- | --- | --- | --- | --- | --- |");
+console.log(
+  "| Log | Plans | MB | Entries | MB/s | MB per CPU second | Peak memory, MB |\n| --- | --- | --- | --- | --- | --- | --- |",
+);
 for (const { ending, format, text } of await recordSamples()) {
   const path = `${folder}/server.${ending}`;
   const { bytes, entries } = writeLog(path, text);

@@ -14,11 +14,22 @@ const one = "SELECT 1";
 const page = "SELECT id, name, city, price, stock, sku FROM items ORDER BY id LIMIT 500";
 
 const server = await Server.start();
-const database = server.database("bench", `
+const database = server.database(
+  "bench",
+  `
   CREATE TABLE items AS SELECT g AS id, 'Item ' || g AS name, (ARRAY['Oslo', 'Lima', 'Pune'])[1 + g % 3] AS city,
     (g % 900 + 0.25)::numeric(10, 2) AS price, g % 77 AS stock, md5(g::text) AS sku FROM generate_series(1, 10000) g;
-  ALTER TABLE items ADD PRIMARY KEY (id); VACUUM ANALYZE items`);
-const expected = Object.fromEntries([one, page].map((sql) => [sql, database.psql(sql).split("\n").map((l) => l.split("|"))]));
+  ALTER TABLE items ADD PRIMARY KEY (id); VACUUM ANALYZE items`,
+);
+const expected = Object.fromEntries(
+  [one, page].map((sql) => [
+    sql,
+    database
+      .psql(sql)
+      .split("\n")
+      .map((l) => l.split("|")),
+  ]),
+);
 const all = contenders(database);
 
 const floor = `${root}/.cache/floor`;
@@ -26,7 +37,8 @@ const libpq = execFileSync("pkg-config", ["--cflags", "--libs", "libpq"], { enco
 execFileSync("cc", ["-O2", "-o", floor, `${root}/bench/floor.c`, ...libpq]);
 const floorArgs = (sql, repeats) => [`${database.url()}?sslmode=disable`, sql, String(repeats)];
 const floorMs = (sql, repeats) =>
-  median(execFileSync(floor, floorArgs(sql, repeats), { encoding: "utf8" }).trim().split("\n").slice(1).map(Number)) / 1000;
+  median(execFileSync(floor, floorArgs(sql, repeats), { encoding: "utf8" }).trim().split("\n").slice(1).map(Number)) /
+  1000;
 
 /** Takes turns, so that a change in the machine's load falls on all alike. Gives each one's median. */
 async function interleaved(subjects, rounds, perTurn, measure) {
@@ -44,10 +56,11 @@ async function ask(contender, running, sql) {
 }
 
 const table = [["Measure", ...all.map(({ name }) => name), "Bare libpq", "Best peer / pgsounder"]];
-const figure = (value) => (value >= 100 ? Math.round(value).toLocaleString("en") : value?.toPrecision(3) ?? "");
+const figure = (value) => (value >= 100 ? Math.round(value).toLocaleString("en") : (value?.toPrecision(3) ?? ""));
 const ratio = (values, counts = () => true) =>
   (Math.min(...values.filter((_, i) => i > 0 && counts(all[i]))) / values[0]).toFixed(2);
-const report = (measure, values, bare, verdict = ratio(values)) => table.push([measure, ...values.map(figure), figure(bare), verdict]);
+const report = (measure, values, bare, verdict = ratio(values)) =>
+  table.push([measure, ...values.map(figure), figure(bare), verdict]);
 
 if (wanted("launch")) {
   const floorLaunch = async () => {
@@ -70,17 +83,35 @@ if (wanted("launch")) {
 
 if (wanted("calls")) {
   const running = await Promise.all(all.map(launch));
-  const calls = (sql, rounds, perTurn) => interleaved(all, rounds, perTurn, (contender, i) => ask(contender, running[i], sql));
+  const calls = (sql, rounds, perTurn) =>
+    interleaved(all, rounds, perTurn, (contender, i) => ask(contender, running[i], sql));
   await calls(one, 10, 100);
-  report("Resident memory after 1,000 calls, MB", running.map((each) => each.residentMb()));
+  report(
+    "Resident memory after 1,000 calls, MB",
+    running.map((each) => each.residentMb()),
+  );
   const small = await calls(one, 40, 50);
-  report("`SELECT 1`, ms", small, floorMs(one, 2000), `${ratio(small)}; read-only peers ${ratio(small, (c) => !c.canWrite)}`);
+  report(
+    "`SELECT 1`, ms",
+    small,
+    floorMs(one, 2000),
+    `${ratio(small)}; read-only peers ${ratio(small, (c) => !c.canWrite)}`,
+  );
   await calls(page, 5, 20);
   report("500 rows of 6 columns, ms", await calls(page, 30, 10), floorMs(page, 300));
   const texts = await Promise.all(all.map(({ tool }, i) => running[i].call(tool, { sql: page })));
-  report("Text for those rows, bytes", texts.map((text) => Buffer.byteLength(text.join(""))), database.psql(page).length);
+  report(
+    "Text for those rows, bytes",
+    texts.map((text) => Buffer.byteLength(text.join(""))),
+    database.psql(page).length,
+  );
   const lists = await Promise.all(running.map((each) => each.request("tools/list")));
-  report("tools/list, bytes", lists.map(({ bytes }) => bytes), undefined, lists.map(({ result }) => result.tools.length).join(", ") + " tools");
+  report(
+    "tools/list, bytes",
+    lists.map(({ bytes }) => bytes),
+    undefined,
+    lists.map(({ result }) => result.tools.length).join(", ") + " tools",
+  );
   await Promise.all(running.map((each) => each.close()));
 }
 
@@ -88,24 +119,37 @@ if (wanted("distant")) {
   const link = await relay(server, { delayMs: 20 });
   const distant = contenders({ name: database.name, server: link, url: (user) => link.url(database, user) });
   const running = await Promise.all(distant.map(launch));
-  report("500 rows over a 20 ms link, ms", await interleaved(distant, 3, 7, (contender, i) => ask(contender, running[i], page)));
+  report(
+    "500 rows over a 20 ms link, ms",
+    await interleaved(distant, 3, 7, (contender, i) => ask(contender, running[i], page)),
+  );
   await Promise.all(running.map((each) => each.close()));
   await link.close();
 }
 
 if (wanted("schema")) {
   const names = Array.from({ length: 2000 }, (_, i) => `table_${String(i).padStart(4, "0")}`);
-  const wide = server.database("wide", names.map((name, i) => `CREATE TABLE ${name} (id bigint PRIMARY KEY,
+  const wide = server.database(
+    "wide",
+    names
+      .map(
+        (name, i) => `CREATE TABLE ${name} (id bigint PRIMARY KEY,
     parent_id bigint ${i ? `REFERENCES ${names[i >> 1]}` : ""}, name text NOT NULL, amount numeric(12, 2), active boolean,
-    created_at timestamptz);`).join("\n") + "VACUUM ANALYZE");
+    created_at timestamptz);`,
+      )
+      .join("\n") + "VACUUM ANALYZE",
+  );
   const listing = contenders(wide);
   const running = await Promise.all(listing.map(launch));
-  report("Every page of a 2,000-table schema, ms", await interleaved(listing, 5, 1, async (contender, i) => {
-    const { ms, value } = await timed(() => contender.schema(running[i]));
-    assert.equal(new Set(value.join("\n").match(/table_\d{4}/g)).size, names.length, contender.name);
-    assert.ok(value.join("\n").match(/created_at/g).length >= names.length, contender.name);
-    return ms;
-  }));
+  report(
+    "Every page of a 2,000-table schema, ms",
+    await interleaved(listing, 5, 1, async (contender, i) => {
+      const { ms, value } = await timed(() => contender.schema(running[i]));
+      assert.equal(new Set(value.join("\n").match(/table_\d{4}/g)).size, names.length, contender.name);
+      assert.ok(value.join("\n").match(/created_at/g).length >= names.length, contender.name);
+      return ms;
+    }),
+  );
   await Promise.all(running.map((each) => each.close()));
 }
 

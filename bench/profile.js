@@ -54,13 +54,19 @@ const server = await Server.start({ settings: { shared_buffers: "256MB" } });
 try {
   const selected = Object.entries(COLUMNS).map(([name, value]) => `${value} AS ${name}`);
   const rowsOf = (count) => `SELECT ${selected} FROM generate_series(1, ${count}) g`;
-  const database = server.database("bench", `SELECT setseed(0);
-    CREATE UNLOGGED TABLE orders AS ${rowsOf(ROWS)}; VACUUM ANALYZE orders;`);
+  const database = server.database(
+    "bench",
+    `SELECT setseed(0);
+    CREATE UNLOGGED TABLE orders AS ${rowsOf(ROWS)}; VACUUM ANALYZE orders;`,
+  );
   const session = await database.session();
   const tools = await connect(database.url());
   let truth, report;
   const baseline = await seconds(async () => (truth = await queryEachColumn(session)), 1);
-  const exact = await seconds(async () => (report = await tools.json("analyze", { table: "orders", mode: "exact" })), 3);
+  const exact = await seconds(
+    async () => (report = await tools.json("analyze", { table: "orders", mode: "exact" })),
+    3,
+  );
   const sample = await seconds(() => tools.json("analyze", { table: "orders", mode: "sample" }), 3);
   await tools.close();
   const error = Math.max(...records(report, "columns").map((row) => Math.abs(row.distinct / truth[row.column] - 1)));

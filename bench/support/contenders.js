@@ -42,7 +42,11 @@ export function contenders(database) {
       command: binary,
       args: [url],
       tool: "query",
-      rows: ([text]) => text.split("\n").slice(1).map((line) => line.split("|")),
+      rows: ([text]) =>
+        text
+          .split("\n")
+          .slice(1)
+          .map((line) => line.split("|")),
       async schema(server) {
         const pages = [];
         for (let offset = 0; offset !== undefined; offset = /^next_offset: (\d+)/m.exec(pages.at(-1))?.[1])
@@ -55,8 +59,13 @@ export function contenders(database) {
       canWrite: true,
       command: `${modules}/@toolbox-sdk/server-${process.platform}-${process.arch}/bin/toolbox`,
       args: ["--prebuilt", "postgres", "--stdio", "--disable-version-check"],
-      env: { POSTGRES_HOST: "127.0.0.1", POSTGRES_PORT: database.server.port, POSTGRES_DATABASE: database.name,
-        POSTGRES_USER: "postgres", POSTGRES_PASSWORD: "x" },
+      env: {
+        POSTGRES_HOST: "127.0.0.1",
+        POSTGRES_PORT: database.server.port,
+        POSTGRES_DATABASE: database.name,
+        POSTGRES_USER: "postgres",
+        POSTGRES_PASSWORD: "x",
+      },
       tool: "execute_sql",
       rows: (texts) => values(texts.map((text) => JSON.parse(text))),
       schema: (server) => server.call("list_tables", {}),
@@ -83,7 +92,8 @@ export function contenders(database) {
       rows: ([text]) => values(JSON.parse(text).data.statements[0].rows),
       // It stops at 1,000 tables and has no offset, so it is asked for each half by name.
       async schema(server) {
-        const half = (pattern) => server.call("search_objects", { object_type: "table", detail_level: "full", limit: 1000, pattern });
+        const half = (pattern) =>
+          server.call("search_objects", { object_type: "table", detail_level: "full", limit: 1000, pattern });
         return [...(await half("table_0%")), ...(await half("table_1%"))];
       },
     },

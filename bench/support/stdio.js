@@ -26,7 +26,11 @@ export async function launch({ command, args, env }) {
       waiting.set(++lastId, resolve);
       send({ id: lastId, method, params });
     });
-  await request("initialize", { protocolVersion: "2025-06-18", capabilities: {}, clientInfo: { name: "bench", version: "1" } });
+  await request("initialize", {
+    protocolVersion: "2025-06-18",
+    capabilities: {},
+    clientInfo: { name: "bench", version: "1" },
+  });
   send({ method: "notifications/initialized" });
   return {
     request,

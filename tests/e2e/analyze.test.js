@@ -32,7 +32,8 @@ after(async () => {
 
 const byColumn = (report) => Object.fromEntries(records(report, "columns").map((row) => [row.column, row]));
 const profile = async (table, args = {}, client = tools) => byColumn(await client.json("analyze", { table, ...args }));
-const assertNear = (actual, expected) => assert.ok(Math.abs(actual / expected - 1) <= 0.02, `${actual} for ${expected}`);
+const assertNear = (actual, expected) =>
+  assert.ok(Math.abs(actual / expected - 1) <= 0.02, `${actual} for ${expected}`);
 
 async function withTools(url, env, work) {
   const client = await connect(url, { env });
@@ -89,7 +90,8 @@ test("min, max and distinct are the server's, digit for digit", async () => {
     mood: ["happy", "sad", "fine"],
   };
   for (const [type, list] of Object.entries(values)) {
-    const expected = database.psql(`DROP TABLE IF EXISTS typed; CREATE TABLE typed AS SELECT unnest('{${list.map((v) => `"${v}"`)}}'::${type}[]) v;
+    const expected =
+      database.psql(`DROP TABLE IF EXISTS typed; CREATE TABLE typed AS SELECT unnest('{${list.map((v) => `"${v}"`)}}'::${type}[]) v;
       SELECT count(DISTINCT v), coalesce(nullif(min(v)::text, ''), '""'), max(v)::text FROM typed`);
     const line = (await tools.text("analyze", { table: "typed" })).split("\n").at(-1);
     assert.equal(line.split("|").slice(3, 6).join("|"), expected, type);
@@ -124,7 +126,9 @@ test("huge values are cut on the server, yet told apart", async () => {
 
 test("past 100,000 values, estimates are marked and within 2%", async () => {
   const { word, amount, day } = await profile("big");
-  const [words, median] = database.psql(`SELECT count(DISTINCT word), percentile_cont(0.5) WITHIN GROUP (ORDER BY amount) FROM big`).split("|");
+  const [words, median] = database
+    .psql(`SELECT count(DISTINCT word), percentile_cont(0.5) WITHIN GROUP (ORDER BY amount) FROM big`)
+    .split("|");
   assertNear(word.distinct, words);
   assertNear(amount.median, median);
   const [, hot, late] = /^hot \((\d+)\), late \((\d+)\)$/.exec(word.top);
@@ -137,13 +141,22 @@ test("a sample is marked, and a table that fits is read whole", async () => {
   const report = await tools.json("analyze", { table: "big", mode: "sample", columns: "DAY" });
   assert.equal(report.facts.sampled, true);
   assert.ok(report.facts.rows < 50000 && Math.abs(report.facts.estimated_rows - 160000) < 50000);
-  assert.deepEqual(records(report, "columns").map((row) => [row.column, row.approximate]), [["day", true]]);
-  assert.deepEqual((await tools.json("analyze", { table: "fresh", mode: "sample" })).facts, { rows: 5000, sampled: false });
+  assert.deepEqual(
+    records(report, "columns").map((row) => [row.column, row.approximate]),
+    [["day", true]],
+  );
+  assert.deepEqual((await tools.json("analyze", { table: "fresh", mode: "sample" })).facts, {
+    rows: 5000,
+    sampled: false,
+  });
 });
 
 test("max_profile_rows decides between reading, sampling and refusing", () =>
   withTools(database.url(), { PGSOUNDER_MAX_PROFILE_ROWS: "3000" }, async (client) => {
-    assert.deepEqual((await client.json("analyze", { table: "events", mode: "exact" })).facts, { rows: 3000, sampled: false });
+    assert.deepEqual((await client.json("analyze", { table: "events", mode: "exact" })).facts, {
+      rows: 3000,
+      sampled: false,
+    });
     for (const table of ["big", "big_view", "fresh"]) {
       assert.equal((await client.json("analyze", { table })).facts.sampled, true, table);
       assert.match(await client.error("analyze", { table, mode: "exact" }), /max_profile_rows/);
@@ -153,7 +166,11 @@ test("max_profile_rows decides between reading, sampling and refusing", () =>
 test("when time runs out it sends progress, gives what it has and names the rest", () =>
   withTools(database.url(), { PGSOUNDER_QUERY_TIMEOUT: "4" }, async (client) => {
     const steps = [];
-    const report = await client.json("analyze", { table: "stalling" }, { onprogress: ({ progress }) => steps.push(progress) });
+    const report = await client.json(
+      "analyze",
+      { table: "stalling" },
+      { onprogress: ({ progress }) => steps.push(progress) },
+    );
     assert.ok(steps.length > 0 && steps.every((step, i) => i === 0 || step > steps[i - 1]));
     assert.ok(report.facts.sampled && report.facts.rows <= 30000);
     assert.equal(byColumn(report).n.max, report.facts.rows);

@@ -10,14 +10,19 @@ let server, database, tools;
 before(async () => {
   server = await Server.start();
   database = server.database("planted", fs.readFileSync(`${root}/tests/cases/dirty-data.sql`));
-  tools = await connect(database.url(), { env: { PGSOUNDER_ROW_LIMIT: "5000", PGSOUNDER_MAX_RESPONSE_BYTES: "2000000" } });
+  tools = await connect(database.url(), {
+    env: { PGSOUNDER_ROW_LIMIT: "5000", PGSOUNDER_MAX_RESPONSE_BYTES: "2000000" },
+  });
 });
 after(async () => {
   await tools.close();
   await server.stop();
 });
 
-const listed = (report) => findings(report).map(({ code, object, count }) => `${code} ${object} ${count}`).sort();
+const listed = (report) =>
+  findings(report)
+    .map(({ code, object, count }) => `${code} ${object} ${count}`)
+    .sort();
 
 async function assertEvidence(report, client = tools) {
   for (const { sql, count } of findings(report))
@@ -55,7 +60,10 @@ test("finds each planted fault and nothing else, and its sql returns its count",
   ]);
   await assertEvidence(report);
   assert.doesNotMatch(JSON.stringify(report), /hunter/i);
-  assert.deepEqual(listed(await tools.json("anomalies", { table: "orders" })), listed(report).filter((line) => line.includes(".orders")));
+  assert.deepEqual(
+    listed(await tools.json("anomalies", { table: "orders" })),
+    listed(report).filter((line) => line.includes(".orders")),
+  );
 });
 
 test("says so when nothing is wrong", async () => {
@@ -126,7 +134,8 @@ test("works on every awkward relation", async () => {
   await client.close();
 });
 
-const serious = (report) => listed({ findings: findings(report).filter(({ severity }) => ["high", "medium"].includes(severity)) });
+const serious = (report) =>
+  listed({ findings: findings(report).filter(({ severity }) => ["high", "medium"].includes(severity)) });
 
 test("is quiet on pagila, but for the one username that it has twice", needs("pagila"), async () => {
   assert.deepEqual(serious(await anomaliesOf(pagila(server).url())), ["POSSIBLE_DUPLICATES public.staff.username 2"]);
@@ -134,14 +143,20 @@ test("is quiet on pagila, but for the one username that it has twice", needs("pa
 
 test("is quiet on pgbench", async () => {
   const url = server.database("bench").url();
-  for (const flags of [["-i"], ["-t", "300", "--random-seed=1"]]) execFileSync(`${pgbin}/pgbench`, [...flags, url], { stdio: "pipe" });
+  for (const flags of [["-i"], ["-t", "300", "--random-seed=1"]])
+    execFileSync(`${pgbin}/pgbench`, [...flags, url], { stdio: "pipe" });
   assert.deepEqual(serious(await anomaliesOf(url)), []);
 });
 
 test("a role that may read nothing is not told that the data is clean", async () => {
-  const closed = server.database("closed", "CREATE TABLE a (id int); CREATE TABLE b (id int); CREATE ROLE outsider LOGIN");
+  const closed = server.database(
+    "closed",
+    "CREATE TABLE a (id int); CREATE TABLE b (id int); CREATE ROLE outsider LOGIN",
+  );
   const client = await connect(closed.url("outsider"));
   const report = await client.json("anomalies").finally(client.close);
-  assert.deepEqual(report.notes, ["Not checked: public.a; public.b. This role lacks SELECT there; health gives the GRANT."]);
+  assert.deepEqual(report.notes, [
+    "Not checked: public.a; public.b. This role lacks SELECT there; health gives the GRANT.",
+  ]);
   assert.equal(report.facts.tables_checked, 0);
 });

@@ -22,9 +22,13 @@ describe("behind HAProxy", { skip }, () => {
   async function balanced(t) {
     const instances = await Promise.all([1, 2].map(() => serve(["--url", database.url()], { env: Gate.patience })));
     const port = await freePort();
-    const config = /```haproxy\n([^]*?)```/.exec(fs.readFileSync(`${root}/docs/team.md`, "utf8"))[1]
+    const config = /```haproxy\n([^]*?)```/
+      .exec(fs.readFileSync(`${root}/docs/team.md`, "utf8"))[1]
       .replace(/bind .*/, `bind 127.0.0.1:${port}`)
-      .replace(/server (one|two) \S+/g, (_, name) => `server ${name} 127.0.0.1:${instances[Number(name === "two")].port}`);
+      .replace(
+        /server (one|two) \S+/g,
+        (_, name) => `server ${name} 127.0.0.1:${instances[Number(name === "two")].port}`,
+      );
     const haproxy = spawn("haproxy", ["-db", "-f", configFile(config, "haproxy.cfg")], { env, stdio: "ignore" });
     t.after(async () => {
       if (haproxy.kill()) await once(haproxy, "exit");
@@ -39,16 +43,21 @@ describe("behind HAProxy", { skip }, () => {
 
   for (const signal of ["SIGKILL", "SIGTERM"]) {
     test(`no call fails when an instance gets ${signal} under load`, async (t) => {
-      const { instances: [doomed, survivor], url } = await balanced(t);
+      const {
+        instances: [doomed, survivor],
+        url,
+      } = await balanced(t);
       const clients = await Promise.all(Array.from({ length: 16 }, (_, i) => connectTo(url, eras[i % 2])));
       let [calls, isDone] = [0, false];
-      const load = Promise.all(clients.map(async (client) => {
-        while (!isDone) {
-          const n = calls++;
-          assert.deepEqual(records(await client.json("query", { sql: `SELECT ${n} AS n` }), "rows"), [{ n }]);
-        }
-        await client.close();
-      }));
+      const load = Promise.all(
+        clients.map(async (client) => {
+          while (!isDone) {
+            const n = calls++;
+            assert.deepEqual(records(await client.json("query", { sql: `SELECT ${n} AS n` }), "rows"), [{ n }]);
+          }
+          await client.close();
+        }),
+      );
       const disturb = async () => {
         await until(() => doomed.audit().length > 50 && survivor.audit().length > 50);
         doomed.child.kill(signal);

@@ -53,7 +53,11 @@ test("SQL that was damaged by copying is told so", () => {
 
 test("a URL may stand anywhere beside a tool", () => {
   const keywords = `host=127.0.0.1 port=${server.port} user=postgres dbname=shop`;
-  for (const args of [[db.url(), "query", "select 1 a"], ["query", db.url(), "select 1 a"], ["query", "select 1 a", keywords]])
+  for (const args of [
+    [db.url(), "query", "select 1 a"],
+    ["query", db.url(), "select 1 a"],
+    ["query", "select 1 a", keywords],
+  ])
     assert.equal(output(args, { env: {} }), "a\n1\n");
 });
 
@@ -70,7 +74,9 @@ test("a file of statements is a list of them", () => {
 });
 
 test("the reply budget does not apply", () => {
-  const report = JSON.parse(output(["query", "select repeat('x', 1000) from generate_series(1, 200)", "--format=json"]));
+  const report = JSON.parse(
+    output(["query", "select repeat('x', 1000) from generate_series(1, 200)", "--format=json"]),
+  );
   assert.equal(report.tables.rows.rows.length, 200);
 });
 
@@ -101,14 +107,22 @@ test("wrong usage exits with 2 and names the way out", () => {
 });
 
 test("a failure exits with 1, and a finding with 3 once it reaches --fail-on", () => {
-  for (const args of [["query", "delete from orders"], ["query", "select nope"], ["query", "@/no/such.sql"], ["--config", "/no/such.toml"]])
+  for (const args of [
+    ["query", "delete from orders"],
+    ["query", "select nope"],
+    ["query", "@/no/such.sql"],
+    ["--config", "/no/such.toml"],
+  ])
     assert.equal(cli(args, { env }).status, 1, String(args));
   const statuses = ["high", "medium", "low"].map((level) => cli(["health", "--fail-on", level], { env }).status);
   assert.deepEqual(statuses, [0, 3, 3]);
 });
 
 test("output that cannot be written is an error", onLinux, () => {
-  const { status, stderr } = cli(["query", "select 1"], { env, stdio: ["ignore", fs.openSync("/dev/full", "w"), "pipe"] });
+  const { status, stderr } = cli(["query", "select 1"], {
+    env,
+    stdio: ["ignore", fs.openSync("/dev/full", "w"), "pipe"],
+  });
   assert.equal(status, 1);
   assert.match(stderr, /Cannot write the output/);
 });
@@ -123,7 +137,9 @@ test("help and the version need no working configuration", () => {
 
 test("--check tries every server and shows no password", async () => {
   const dead = `postgres://app:hunter2@127.0.0.1:${await freePort()}/x`;
-  const file = configFile(`[databases.up]\nurl = "${db.url()}"\nreplicas = ["${dead}"]\n[databases.down]\nurl = "${dead}"`);
+  const file = configFile(
+    `[databases.up]\nurl = "${db.url()}"\nreplicas = ["${dead}"]\n[databases.down]\nurl = "${dead}"`,
+  );
   const { status, stdout, stderr } = cli(["--check", "--config", file]);
   assert.equal(status, 1);
   const lines = stdout.split("\n");
@@ -139,7 +155,8 @@ test("--check tries every server and shows no password", async () => {
 for (const signal of ["SIGINT", "SIGTERM"])
   test(`${signal} stops the statement on the server`, async () => {
     const sql = "select count(*) from (select generate_series(1, 1e12::bigint)) endless";
-    const running = () => db.psql("select count(*) from pg_stat_activity where state = 'active' and query like '%end' || 'less%'");
+    const running = () =>
+      db.psql("select count(*) from pg_stat_activity where state = 'active' and query like '%end' || 'less%'");
     const child = spawn(binary, ["query", sql], { env: environment(env), stdio: "ignore" });
     await until(() => running() === "1");
     child.kill(signal);
@@ -163,7 +180,8 @@ test("a terminal is shown progress", onLinux, () => {
 
 test("a terminal is asked before a costly statement is measured", onLinux, () => {
   const args = ["explain-query", "select * from orders", "--analyze"];
-  const answered = (input) => onTerminal(args, { input, more: { PGSOUNDER_CONFIRM_COST: "0.01", NO_COLOR: "1" } }).stdout;
+  const answered = (input) =>
+    onTerminal(args, { input, more: { PGSOUNDER_CONFIRM_COST: "0.01", NO_COLOR: "1" } }).stdout;
   assert.match(answered("y\n"), /\[y\/N\][^]*mode: analyzed/);
   const declined = answered("\n");
   assert.match(declined, /\[y\/N\]/);

@@ -17,7 +17,9 @@ const mapValues = (object, change) =>
 
 function claudeArguments(text, env) {
   const script = `claude() { printf '%s\\0' "$@"; }\n${text}`;
-  return execFileSync("sh", ["-c", script], { env: environment(env), encoding: "utf8" }).split("\0").slice(0, -1);
+  return execFileSync("sh", ["-c", script], { env: environment(env), encoding: "utf8" })
+    .split("\0")
+    .slice(0, -1);
 }
 
 function fromJson(text, reference, env) {
@@ -44,21 +46,39 @@ const readers = {
     const value = (key) => new RegExp(`^${key} = (.*)$`, "m").exec(text)?.[1];
     const forwarded = JSON.parse(value("env_vars") ?? "[]").map((name) => [name, env[name]]);
     const literal = JSON.parse((value("env") ?? "{}").replace(/(\w+) = "/g, '"$1": "'));
-    return { command: JSON.parse(value("command")), args: JSON.parse(value("args")), env: { ...literal, ...Object.fromEntries(forwarded) } };
+    return {
+      command: JSON.parse(value("command")),
+      args: JSON.parse(value("args")),
+      env: { ...literal, ...Object.fromEntries(forwarded) },
+    };
   },
 };
 
 for (const [client, read] of Object.entries(readers))
   test(`${client} starts the same configuration from anywhere, and is shown no password`, () => {
     const withPassword = db.url("postgres:hunter2");
-    const file = configFile('[databases.shop]\nurl = "${SHOP_URL}"', "it's a \"file\" $HOME.toml");
+    const file = configFile('[databases.shop]\nurl = "${SHOP_URL}"', 'it\'s a "file" $HOME.toml');
     const elsewhere = configFile('[databases.wrong]\nurl = "postgres:///wrong"').replace(/[^/]*$/, "");
     for (const [args, env, role] of [
       [[db.url()], {}, "postgres"],
       [[], { PGSOUNDER_URL: withPassword, PGSOUNDER_ROW_LIMIT: "7" }, "postgres"],
       [["--config", file], { SHOP_URL: withPassword }, "postgres"],
-      [[], { PGHOST: "127.0.0.1", PGPORT: String(server.port), PGUSER: "postgres", PGDATABASE: "shop", PGPASSWORD: "hunter2" }, "postgres"],
-      [[], { PGPERF_DB_URL: `jdbc:postgresql://127.0.0.1:${server.port}/shop`, PGPERF_DB_PASSWORD: "hunter2" }, "mcp_readonly"],
+      [
+        [],
+        {
+          PGHOST: "127.0.0.1",
+          PGPORT: String(server.port),
+          PGUSER: "postgres",
+          PGDATABASE: "shop",
+          PGPASSWORD: "hunter2",
+        },
+        "postgres",
+      ],
+      [
+        [],
+        { PGPERF_DB_URL: `jdbc:postgresql://127.0.0.1:${server.port}/shop`, PGPERF_DB_PASSWORD: "hunter2" },
+        "mcp_readonly",
+      ],
     ]) {
       const { status, stdout, stderr } = cli(["client-config", client, ...args], { env });
       assert.equal(status, 0, stderr);
@@ -67,7 +87,11 @@ for (const [client, read] of Object.entries(readers))
       assert.equal(launch.command, binary);
       assert.equal(launch.env.PGSOUNDER_ROW_LIMIT, env.PGSOUNDER_ROW_LIMIT);
       assert.equal(launch.args.includes("--tools"), "PGPERF_DB_URL" in env);
-      const started = spawnSync(launch.command, [...launch.args, "--check"], { env: environment(launch.env), cwd: elsewhere, encoding: "utf8" });
+      const started = spawnSync(launch.command, [...launch.args, "--check"], {
+        env: environment(launch.env),
+        cwd: elsewhere,
+        encoding: "utf8",
+      });
       assert.match(started.stdout, new RegExp(`\\[OK\\] shop: .*role ${role}`), stdout + started.stderr);
     }
   });
@@ -75,22 +99,44 @@ for (const [client, read] of Object.entries(readers))
 test("over HTTP the key is kept as each client keeps secrets", () => {
   const url = "https://db.example/mcp";
   const env = { MCP_API_KEY: "hunter2-hunter2-hunter2" };
-  const printed = Object.fromEntries(Object.keys(readers).map((client) =>
-    [client, cli(["client-config", client, "--http", "https://db.example"], { env })]));
+  const printed = Object.fromEntries(
+    Object.keys(readers).map((client) => [
+      client,
+      cli(["client-config", client, "--http", "https://db.example"], { env }),
+    ]),
+  );
   assert.doesNotMatch(JSON.stringify(printed), /hunter2/);
   const json = (client) => JSON.parse(printed[client].stdout);
   const headers = { Authorization: "Bearer ${env:MCP_API_KEY}" };
 
-  assert.deepEqual(claudeArguments(printed["claude-code"].stdout, env),
-    ["mcp", "add", "--transport", "http", "pgsounder", url, "--header", `Authorization: Bearer ${env.MCP_API_KEY}`]);
+  assert.deepEqual(claudeArguments(printed["claude-code"].stdout, env), [
+    "mcp",
+    "add",
+    "--transport",
+    "http",
+    "pgsounder",
+    url,
+    "--header",
+    `Authorization: Bearer ${env.MCP_API_KEY}`,
+  ]);
   assert.match(printed["claude-code"].stderr, /PowerShell: .*\$env:MCP_API_KEY/);
-  assert.deepEqual(json("claude-desktop").mcpServers.pgsounder,
-    { command: "npx", args: ["-y", "mcp-remote", url, "--header", "Authorization:${AUTH_HEADER}"], env: { AUTH_HEADER: "Bearer <MCP_API_KEY>" } });
+  assert.deepEqual(json("claude-desktop").mcpServers.pgsounder, {
+    command: "npx",
+    args: ["-y", "mcp-remote", url, "--header", "Authorization:${AUTH_HEADER}"],
+    env: { AUTH_HEADER: "Bearer <MCP_API_KEY>" },
+  });
   assert.deepEqual(json("cursor").mcpServers.pgsounder, { url, headers });
   assert.deepEqual(json("windsurf").mcpServers.pgsounder, { serverUrl: url, headers });
-  const { inputs: [input], servers } = json("vscode");
+  const {
+    inputs: [input],
+    servers,
+  } = json("vscode");
   assert.equal(input.password, true);
-  assert.deepEqual(servers.pgsounder, { type: "http", url, headers: { Authorization: `Bearer \${input:${input.id}}` } });
+  assert.deepEqual(servers.pgsounder, {
+    type: "http",
+    url,
+    headers: { Authorization: `Bearer \${input:${input.id}}` },
+  });
   assert.equal(printed.codex.stdout, `[mcp_servers.pgsounder]\nurl = "${url}"\nbearer_token_env_var = "MCP_API_KEY"\n`);
   assert.equal(cli(["client-config", "cursor", "--http", "db.example"]).status, 2);
 });

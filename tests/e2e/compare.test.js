@@ -26,7 +26,10 @@ let server, live, tools;
 before(async () => {
   server = await Server.start();
   live = server.database("live", tables);
-  const tenants = server.database("tenants", ["a", "b"].map((name) => `CREATE SCHEMA ${name}; SET search_path = ${name}; ${tables}`).join(""));
+  const tenants = server.database(
+    "tenants",
+    ["a", "b"].map((name) => `CREATE SCHEMA ${name}; SET search_path = ${name}; ${tables}`).join(""),
+  );
   const entries = {
     live: `url = "${live.url()}"`,
     copy: `url = "${server.database("copy", tables).url()}"`,
@@ -35,7 +38,9 @@ before(async () => {
     a: `url = "${tenants.url()}"\nschema = "a"`,
     b: `url = "${tenants.url()}"\nschema = "b"`,
   };
-  const toml = Object.entries(entries).map(([name, entry]) => `[databases.${name}]\n${entry}\n`).join("");
+  const toml = Object.entries(entries)
+    .map(([name, entry]) => `[databases.${name}]\n${entry}\n`)
+    .join("");
   tools = await connect(["--config", configFile(toml)]);
 });
 after(async () => {
@@ -47,7 +52,10 @@ const compare = (databases, sql) => tools.json("compare", { databases, sql });
 const differences = async (sql) => (await compare(["live", "staging"], sql)).tables.differences.rows;
 
 test("the same rows in any order are identical, and a dead database loses nothing", async () => {
-  const report = await compare("live, down, copy", "SELECT * FROM orders ORDER BY CASE current_database() WHEN 'live' THEN id ELSE -id END");
+  const report = await compare(
+    "live, down, copy",
+    "SELECT * FROM orders ORDER BY CASE current_database() WHEN 'live' THEN id ELSE -id END",
+  );
   assert.equal(report.facts.identical, true);
   assert.deepEqual([report.tables.live.rows.length, report.tables.copy.rows.length], [3, 3]);
   assert.match(report.notes.join(" "), /down failed: Cannot connect.*Only the 2 databases that answered/);
@@ -79,7 +87,10 @@ test("a difference past the rows read, or in a redacted value, is still found", 
 });
 
 test("a statement that fails somewhere gets its hint, and a write is refused", async () => {
-  assert.match((await compare("live, staging", "SELECT note FROM orders")).notes[0], /^live failed: .*public.orders has: id/s);
+  assert.match(
+    (await compare("live, staging", "SELECT note FROM orders")).notes[0],
+    /^live failed: .*public.orders has: id/s,
+  );
   assert.match(await tools.error("compare", { sql: "DELETE FROM orders" }), /Refused/);
   assert.match(await tools.error("compare", { databases: "live" }), /two databases/);
 });
@@ -87,8 +98,18 @@ test("a statement that fails somewhere gets its hint, and a write is refused", a
 test("without sql it reports drift, and a missing table once", async () => {
   assert.equal((await compare("live, copy")).facts.identical, true);
   const found = await differences();
-  const [view, trigger] = ["view", "trigger"].map((kind) => found.splice(found.findIndex((row) => row[1] === kind), 1)[0].join("|"));
-  assert.match(view, /^public.paid\|view\|SELECT 1 AS one FROM public.orders WHERE .*'paid'.*\|SELECT 1 AS one FROM public.orders;?$/);
+  const [view, trigger] = ["view", "trigger"].map((kind) =>
+    found
+      .splice(
+        found.findIndex((row) => row[1] === kind),
+        1,
+      )[0]
+      .join("|"),
+  );
+  assert.match(
+    view,
+    /^public.paid\|view\|SELECT 1 AS one FROM public.orders WHERE .*'paid'.*\|SELECT 1 AS one FROM public.orders;?$/,
+  );
   assert.match(trigger, /^public.orders.skip\|trigger\|BEFORE UPDATE .*\(\)\|BEFORE UPDATE .* \(disabled\)$/);
   assert.deepEqual(found, [
     ["public.orders.note", "column", "(missing)", "text"],
@@ -113,10 +134,14 @@ test("a locked table is not mistaken for drift", async () => {
 
 test("find and summary cover every database, each within its configured schema", async () => {
   const found = await tools.json("find", { pattern: "orders" });
-  assert.deepEqual(records(found, "matches").map((match) => `${match.database} ${match.table}`), [
-    "live public.orders", "copy public.orders", "staging public.orders", "a a.orders", "b b.orders",
-  ]);
+  assert.deepEqual(
+    records(found, "matches").map((match) => `${match.database} ${match.table}`),
+    ["live public.orders", "copy public.orders", "staging public.orders", "a a.orders", "b b.orders"],
+  );
   assert.match(found.notes[0], /^down failed/);
-  assert.deepEqual(records(await tools.json("summary"), "databases").map((row) => row.tables), [1, 1, 2, null, 1, 1]);
+  assert.deepEqual(
+    records(await tools.json("summary"), "databases").map((row) => row.tables),
+    [1, 1, 2, null, 1, 1],
+  );
   assert.match(await tools.error("summary", { database: "down" }), /Cannot connect to down/);
 });

@@ -11,8 +11,11 @@ let server, database, observer;
 before(async () => {
   server = await Server.start({ settings: { max_parallel_workers_per_gather: 0 } });
   // The view sleeps, so that tests of waiting need no processor.
-  database = server.database("work", `CREATE TABLE n AS SELECT generate_series(1, 1000);
-    CREATE VIEW asleep AS SELECT pg_sleep(600)::text; CREATE VIEW napping AS SELECT pg_sleep(0.002)::text`);
+  database = server.database(
+    "work",
+    `CREATE TABLE n AS SELECT generate_series(1, 1000);
+    CREATE VIEW asleep AS SELECT pg_sleep(600)::text; CREATE VIEW napping AS SELECT pg_sleep(0.002)::text`,
+  );
   observer = await database.session();
 });
 after(() => server.stop());
@@ -56,7 +59,9 @@ test("when every connection is busy, calls queue, and the incident tools still a
   const tools = await connect(database.url(), { env: { ...env, PGSOUNDER_POOL_SIZE: "2" } });
   t.after(tools.close);
   const controller = new AbortController();
-  const sleepers = [1, 2].map(() => assert.rejects(tools.call("query", { sql: "TABLE asleep" }, { signal: controller.signal })));
+  const sleepers = [1, 2].map(() =>
+    assert.rejects(tools.call("query", { sql: "TABLE asleep" }, { signal: controller.signal })),
+  );
   await running(2);
   const queued = tools.text("query", { sql: "SELECT 1 AS n" });
   await tools.text("blocking_sessions");
@@ -80,7 +85,11 @@ test("under a storm of calls and cancels, each reply is its own call's", async (
   const raw = rawServer(database.url(), { env });
   const isCancelled = (id) => id % 7 === 0;
   for (let id = 0; id < 300; id++) {
-    raw.send({ id, method: "tools/call", params: { name: "query", arguments: { sql: `SELECT ${id} AS id FROM napping` } } });
+    raw.send({
+      id,
+      method: "tools/call",
+      params: { name: "query", arguments: { sql: `SELECT ${id} AS id FROM napping` } },
+    });
     if (id >= 3 && isCancelled(id - 3)) raw.send({ method: "notifications/cancelled", params: { requestId: id - 3 } });
     if (id % 10 === 9) await raw.take((message) => message.id === (isCancelled(id - 4) ? id - 5 : id - 4));
   }

@@ -9,12 +9,15 @@ import { scratchFolder, Server } from "./support/postgres.js";
 let server, db;
 before(async () => {
   server = await Server.start();
-  db = server.database("shop", `
+  db = server.database(
+    "shop",
+    `
     CREATE ROLE mcp_readonly LOGIN IN ROLE pg_monitor;
     CREATE ROLE other LOGIN;
     CREATE SCHEMA hr;
     CREATE TABLE hr.salaries (id int);
-    CREATE TABLE public.orders AS SELECT generate_series(1, 9) AS id`);
+    CREATE TABLE public.orders AS SELECT generate_series(1, 9) AS id`,
+  );
 });
 after(() => server.stop());
 
@@ -53,7 +56,12 @@ test("the first source that exists wins", () => {
 });
 
 test("a file that was only found may not run commands or touch files", () => {
-  for (const lines of ['password_command = ["true"]', 'logs = "*.log"', '[settings]\naudit_log = "a"', '[settings]\nallow_functions = ["f"]']) {
+  for (const lines of [
+    'password_command = ["true"]',
+    'logs = "*.log"',
+    '[settings]\naudit_log = "a"',
+    '[settings]\nallow_functions = ["f"]',
+  ]) {
     const file = configFile(`[databases.a]\nurl = "${db.url()}"\n${lines}`);
     const found = cli(["list-databases"], { cwd: path.dirname(file) });
     assert.equal(found.status, 1);
@@ -74,11 +82,15 @@ test("libpq's variables and the frameworks' URLs connect", () => {
 });
 
 test("a dbecho file keeps its limits and its one schema", async (t) => {
-  const text = '[databases.main]\nurl = "${DATABASE_URL}"\ndescription = "Main"\n[settings]\nrow_limit = 2\nquery_timeout = 30\n';
+  const text =
+    '[databases.main]\nurl = "${DATABASE_URL}"\ndescription = "Main"\n[settings]\nrow_limit = 2\nquery_timeout = 30\n';
   const env = { DATABASE_URL: db.url() };
   const tools = await connect([`--config=${configFile(text, "dbecho.toml")}`], { env });
   t.after(tools.close);
-  assert.deepEqual(records(await tools.json("schema"), "tables").map(({ table }) => table), ["public.orders"]);
+  assert.deepEqual(
+    records(await tools.json("schema"), "tables").map(({ table }) => table),
+    ["public.orders"],
+  );
   assert.equal((await tools.json("query", { database: "main", sql: "table orders" })).next_offset, 2);
   assert.match(await tools.text("health"), /only schema public.*schema = ""/);
   const widened = configFile(text.replace("description", 'schema = ""\ndescription'), "dbecho.toml");
@@ -86,7 +98,11 @@ test("a dbecho file keeps its limits and its one schema", async (t) => {
 });
 
 test("pg-perf-mcp's variables keep its role, and offer no rows", async (t) => {
-  const env = { PGPERF_DB_URL: `jdbc:postgresql://127.0.0.1:${server.port}/shop`, PGPERF_DB_PASSWORD: "", PGPERF_QUERY_STATEMENT_TIMEOUT: "3s" };
+  const env = {
+    PGPERF_DB_URL: `jdbc:postgresql://127.0.0.1:${server.port}/shop`,
+    PGPERF_DB_PASSWORD: "",
+    PGPERF_QUERY_STATEMENT_TIMEOUT: "3s",
+  };
   const tools = await connect([], { env });
   t.after(tools.close);
   const names = (await tools.client.listTools()).tools.map(({ name }) => name);

@@ -9,10 +9,24 @@ import { promisify } from "node:util";
 import { bearer, key, listen, serve } from "./support/http.js";
 import { Server, root, scratchFolder } from "./support/postgres.js";
 
-const inBoth = ["tools-list", "resources-list", "prompts-list", "completion-complete", "dns-rebinding-protection", "server-sse-multiple-streams"];
+const inBoth = [
+  "tools-list",
+  "resources-list",
+  "prompts-list",
+  "completion-complete",
+  "dns-rebinding-protection",
+  "server-sse-multiple-streams",
+];
 const scenarios = {
   "2025-11-25": [...inBoth, "server-initialize", "ping", "server-session-lifecycle"],
-  "2026-07-28": [...inBoth, "caching", "http-header-validation", "sep-2164-resource-not-found", "input-required-result-unsupported-methods", "server-stateless"],
+  "2026-07-28": [
+    ...inBoth,
+    "caching",
+    "http-header-validation",
+    "sep-2164-resource-not-found",
+    "input-required-result-unsupported-methods",
+    "server-stateless",
+  ],
 };
 
 const node22 = process.env.PGSOUNDER_TEST_NODE22;
@@ -30,7 +44,8 @@ describe("conformance", { concurrency: 2, skip: !node22 && "PGSOUNDER_TEST_NODE2
     proxy = await listen((incoming, response) => {
       const headers = [...incoming.rawHeaders, ...Object.entries(bearer(key))[0]];
       const outgoing = http.request(server.base + incoming.url, { method: incoming.method, headers }, (reply) =>
-        reply.pipe(response.writeHead(reply.statusCode, reply.rawHeaders)));
+        reply.pipe(response.writeHead(reply.statusCode, reply.rawHeaders)),
+      );
       incoming.pipe(outgoing).on("error", () => response.destroy());
     });
   });
@@ -43,9 +58,11 @@ describe("conformance", { concurrency: 2, skip: !node22 && "PGSOUNDER_TEST_NODE2
     for (const name of names) {
       test(`${version} ${name}`, async () => {
         const args = [suite(), "server", "--url", `${proxy.url}/mcp`, "--spec-version", version, "--scenario", name];
-        if (name === "server-stateless") args.push("--expected-failures", `${root}/tests/cases/conformance-baseline.yml`);
-        const { stdout } = await promisify(execFile)(node22, args, { cwd, env })
-          .catch((error) => assert.fail(error.stdout + error.stderr));
+        if (name === "server-stateless")
+          args.push("--expected-failures", `${root}/tests/cases/conformance-baseline.yml`);
+        const { stdout } = await promisify(execFile)(node22, args, { cwd, env }).catch((error) =>
+          assert.fail(error.stdout + error.stderr),
+        );
         assert.match(stdout, /Passed: [1-9]/);
       });
     }

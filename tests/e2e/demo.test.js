@@ -29,7 +29,10 @@ test("the demo ends with the fix, and with a line that connects a client", async
   assert.match(firstRun, /fix: CREATE INDEX CONCURRENTLY \w+ ON shop\.order_items \(order_id/);
   const [, ...args] = /claude mcp add \S+ -- (.*)/.exec(firstRun)[1].split(" ");
   const tools = await connect(args);
-  assert.equal(await tools.text("query", { sql: "SELECT current_user, count(*) FROM orders" }), "current_user|count\nsounder|100000");
+  assert.equal(
+    await tools.text("query", { sql: "SELECT current_user, count(*) FROM orders" }),
+    "current_user|count\nsounder|100000",
+  );
   await tools.close();
 });
 

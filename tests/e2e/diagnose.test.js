@@ -27,7 +27,10 @@ after(async () => {
 });
 
 test("every planted fault of the shop is named once, briefly, and nothing of the workload runs", async () => {
-  const executions = () => database.psql("SELECT sum(rows) FROM pg_stat_statements WHERE query ~ 'FROM shop\\.' AND query NOT LIKE '%pgsounder */'");
+  const executions = () =>
+    database.psql(
+      "SELECT sum(rows) FROM pg_stat_statements WHERE query ~ 'FROM shop\\.' AND query NOT LIKE '%pgsounder */'",
+    );
   const before = executions();
   const report = await tools.json("diagnose");
   const text = await tools.text("diagnose");
@@ -36,17 +39,28 @@ test("every planted fault of the shop is named once, briefly, and nothing of the
   assert.deepEqual(skipped(report), []);
 
   const all = findings(report);
-  const about = (pattern) => all.filter((finding) => pattern.test(Object.values(finding).join(" "))).map(({ code }) => code).sort();
+  const about = (pattern) =>
+    all
+      .filter((finding) => pattern.test(Object.values(finding).join(" ")))
+      .map(({ code }) => code)
+      .sort();
   assert.match(all[0].message, /% of database time/, text);
   assert.deepEqual(about(/shop\.order_items/), ["MISSING_INDEX"], text);
   assert.deepEqual(about(/shop\.reviews \(product_id/), ["MISSING_INDEX"], text);
   assert.match(about(/email LIKE/).join(), /^(MISSING_INDEX|EXPENSIVE_STATEMENT)$/, text);
   assert.deepEqual(about(/FROM shop\.products WHERE id = \$1/), ["N_PLUS_ONE"], text);
   assert.match(findings(report, "READ_ONLY_FUNCTION_VOLATILE")[0].fix, /shop\.average_rating.* STABLE/);
-  assert.deepEqual(all.filter(({ object }) => object === "shop.orders").map(({ code }) => code), ["AUTOVACUUM_DISABLED", "DEAD_TUPLES"]);
+  assert.deepEqual(
+    all.filter(({ object }) => object === "shop.orders").map(({ code }) => code),
+    ["AUTOVACUUM_DISABLED", "DEAD_TUPLES"],
+  );
   assert.deepEqual(about(/orders_shipped_at_idx/), ["UNUSED_INDEX"]);
   assert.deepEqual(about(/orders_by_customer/), ["DUPLICATE_INDEX"]);
-  assert.deepEqual(checkOf(report, "UNINDEXED_FOREIGN_KEY"), { check: "UNINDEXED_FOREIGN_KEY", status: "found", reason: "See MISSING_INDEX." });
+  assert.deepEqual(checkOf(report, "UNINDEXED_FOREIGN_KEY"), {
+    check: "UNINDEXED_FOREIGN_KEY",
+    status: "found",
+    reason: "See MISSING_INDEX.",
+  });
   assert.equal(report.tables.time_share, undefined);
 });
 
@@ -56,23 +70,38 @@ test("focus takes areas, topics, codes and tables; a symptom gets every check", 
   assert.equal((await checks("Sessions")).length, 5);
   assert.ok((await checks("slow queries")).includes("MISSING_INDEX"));
   assert.deepEqual(await checks("the checkout query is slow"), await checks(""));
-  assert.deepEqual(findings(await tools.json("diagnose", { focus: "order_items" })).map(({ code }) => code), ["MISSING_INDEX"]);
+  assert.deepEqual(
+    findings(await tools.json("diagnose", { focus: "order_items" })).map(({ code }) => code),
+    ["MISSING_INDEX"],
+  );
 });
 
 test("text gives the checks that ended alike one row; JSON keeps a row for each", async () => {
   const passed = records(await tools.json("diagnose"), "checks").filter(({ status }) => status === "ok");
-  assert.equal((await tools.text("diagnose")).split("## checks\n")[1], `check|status|reason\n${passed.length} checks|ok|NULL`);
+  assert.equal(
+    (await tools.text("diagnose")).split("## checks\n")[1],
+    `check|status|reason\n${passed.length} checks|ok|NULL`,
+  );
   assert.match(await tools.text("diagnose", { focus: "replication" }), /^REPLICATION_LAG, INACTIVE_SLOT\|ok\|NULL$/m);
 });
 
 test("a word in focus leads to the tables and statements that mention it, also in a comment", async () => {
   database.psql("SELECT 1 FROM shop.products WHERE id = 1 /* action='Wishlist' */; SET application_name = 'wishlist'");
   const report = await tools.json("diagnose", { focus: "Why is the wishlist page slow?" });
-  assert.deepEqual(records(report, "statements").map(({ query }) => query), ["SELECT $1 FROM shop.products WHERE id = $2"]);
+  assert.deepEqual(
+    records(report, "statements").map(({ query }) => query),
+    ["SELECT $1 FROM shop.products WHERE id = $2"],
+  );
   assert.ok(findings(report, "DEAD_TUPLES").length);
   assert.match(await tools.text("diagnose", { focus: "review" }), /named like it include shop\.reviews/);
-  assert.match(await tools.text("diagnose", { focus: "newsletter" }), /No table or visible statement mentions it.*explain_query/);
-  assert.match(records(await tools.json("diagnose", { focus: "shop.order_items" }), "statements")[0].query, /order_items/);
+  assert.match(
+    await tools.text("diagnose", { focus: "newsletter" }),
+    /No table or visible statement mentions it.*explain_query/,
+  );
+  assert.match(
+    records(await tools.json("diagnose", { focus: "shop.order_items" }), "statements")[0].query,
+    /order_items/,
+  );
 });
 
 test("under an exclusive lock it waits for nothing and says what it left out", async () => {
@@ -89,12 +118,15 @@ test("under an exclusive lock it waits for nothing and says what it left out", a
 });
 
 test("a role with SELECT only, or with no grant at all, gets the rest and the grants it needs", async () => {
-  database.psql("CREATE ROLE nobody LOGIN; CREATE ROLE reader LOGIN; GRANT USAGE ON SCHEMA shop TO reader; GRANT SELECT ON ALL TABLES IN SCHEMA shop TO reader");
+  database.psql(
+    "CREATE ROLE nobody LOGIN; CREATE ROLE reader LOGIN; GRANT USAGE ON SCHEMA shop TO reader; GRANT SELECT ON ALL TABLES IN SCHEMA shop TO reader",
+  );
   for (const role of ["reader", "nobody"]) {
     const report = await diagnosis(database.url(role));
     assert.equal(checkOf(report, "MISSING_INDEX").status, "skipped");
     assert.match(checkOf(report, "EXPENSIVE_STATEMENT").reason, /GRANT pg_monitor/);
-    for (const code of ["DEAD_TUPLES", "UNUSED_INDEX", "UNINDEXED_FOREIGN_KEY"]) assert.ok(findings(report, code)[0].fix, code);
+    for (const code of ["DEAD_TUPLES", "UNUSED_INDEX", "UNINDEXED_FOREIGN_KEY"])
+      assert.ok(findings(report, code)[0].fix, code);
   }
   database.psql("GRANT pg_monitor TO nobody");
   assert.match(checkOf(await diagnosis(database.url("nobody")), "MISSING_INDEX").reason, /permission denied/);
@@ -106,7 +138,10 @@ test("the fixes run as written and clear their findings", async () => {
   runWorkload(database, { visits: 2 });
   const fixes = fixed.map(({ fix }) => fix);
   const report = await tools.json("diagnose");
-  assert.deepEqual(findings(report).filter(({ fix, code }) => fixes.includes(fix) && code !== "DEAD_TUPLES"), []);
+  assert.deepEqual(
+    findings(report).filter(({ fix, code }) => fixes.includes(fix) && code !== "DEAD_TUPLES"),
+    [],
+  );
   assert.equal(checkOf(report, "UNINDEXED_FOREIGN_KEY").status, "ok");
 });
 
@@ -114,11 +149,26 @@ test("EXPENSIVE_STATEMENT and TEMP_FILES", async () => {
   const mend = "SELECT pg_stat_statements_reset(); SELECT 1";
   database.psql(mend);
   const hashing = "SELECT count(*) FROM shop.order_items WHERE md5(id::text) < md5(quantity::text);";
-  await plantAndMend(tools, database, "EXPENSIVE_STATEMENT", { plant: hashing.repeat(2), mend, message: /2 calls.*Seq Scan on shop.order_items with filter/ });
-  database.psql(`CREATE FUNCTION shop.hashed() RETURNS bigint STABLE LANGUAGE plpgsql AS $$ BEGIN RETURN (${hashing.slice(0, -1)}); END $$; ${mend}`);
-  await plantAndMend(tools, database, "EXPENSIVE_STATEMENT", { plant: "SELECT shop.hashed();".repeat(2), mend, message: /inside a function: explain_function/ });
-  const sorting = "SET work_mem = '64kB'; SELECT count(*) FROM (SELECT * FROM shop.order_items ORDER BY unit_price + id) s";
-  await plantAndMend(tools, database, "TEMP_FILES", { plant: sorting, mend, message: /writes [\d.]+ MB of temporary files/ });
+  await plantAndMend(tools, database, "EXPENSIVE_STATEMENT", {
+    plant: hashing.repeat(2),
+    mend,
+    message: /2 calls.*Seq Scan on shop.order_items with filter/,
+  });
+  database.psql(
+    `CREATE FUNCTION shop.hashed() RETURNS bigint STABLE LANGUAGE plpgsql AS $$ BEGIN RETURN (${hashing.slice(0, -1)}); END $$; ${mend}`,
+  );
+  await plantAndMend(tools, database, "EXPENSIVE_STATEMENT", {
+    plant: "SELECT shop.hashed();".repeat(2),
+    mend,
+    message: /inside a function: explain_function/,
+  });
+  const sorting =
+    "SET work_mem = '64kB'; SELECT count(*) FROM (SELECT * FROM shop.order_items ORDER BY unit_price + id) s";
+  await plantAndMend(tools, database, "TEMP_FILES", {
+    plant: sorting,
+    mend,
+    message: /writes [\d.]+ MB of temporary files/,
+  });
 });
 
 test("pgbench's database gets no high finding, and without the extension the workload is skipped", async () => {
@@ -126,11 +176,25 @@ test("pgbench's database gets no high finding, and without the extension the wor
   server.run("pgbench", ["-i", "-q", healthy.url()]);
   server.run("pgbench", ["-c", "3", "-t", "250", healthy.url()]);
   const bare = await diagnosis(healthy.url());
-  assert.deepEqual([...new Set(skipped(bare).map(({ reason }) => reason.replace(/.*(CREATE EXTENSION \w+).*/, "$1")))], ["CREATE EXTENSION pg_stat_statements", "As EXPENSIVE_STATEMENT."]);
+  assert.deepEqual(
+    [...new Set(skipped(bare).map(({ reason }) => reason.replace(/.*(CREATE EXTENSION \w+).*/, "$1")))],
+    ["CREATE EXTENSION pg_stat_statements", "As EXPENSIVE_STATEMENT."],
+  );
 
   healthy.psql("CREATE EXTENSION pg_stat_statements");
   const report = await diagnosis(healthy.url());
-  assert.deepEqual(findings(report).filter(({ severity }) => severity === "high"), []);
-  for (const code of ["MISSING_INDEX", "N_PLUS_ONE", "TEMP_FILES", "READ_ONLY_FUNCTION_VOLATILE", "UNUSED_INDEX", "TABLE_BLOAT", "INDEX_BLOAT"])
+  assert.deepEqual(
+    findings(report).filter(({ severity }) => severity === "high"),
+    [],
+  );
+  for (const code of [
+    "MISSING_INDEX",
+    "N_PLUS_ONE",
+    "TEMP_FILES",
+    "READ_ONLY_FUNCTION_VOLATILE",
+    "UNUSED_INDEX",
+    "TABLE_BLOAT",
+    "INDEX_BLOAT",
+  ])
     assert.equal(checkOf(report, code).status, "ok", code);
 });

@@ -11,9 +11,12 @@ const setting = (name, value) => `ALTER SYSTEM SET ${name} = '${value}'; SELECT 
 
 before(async () => {
   server = await Server.start({ settings: { shared_buffers: "1MB", archive_mode: "on", archive_command: "true" } });
-  database = server.database("app", `
+  database = server.database(
+    "app",
+    `
     CREATE ROLE monitor LOGIN IN ROLE pg_monitor; CREATE ROLE plain LOGIN;
-    CREATE TABLE docs AS SELECT g AS id, repeat('x', 500) AS owner FROM generate_series(1, 12000) g; CREATE INDEX by_id ON docs (id); ANALYZE docs`);
+    CREATE TABLE docs AS SELECT g AS id, repeat('x', 500) AS owner FROM generate_series(1, 12000) g; CREATE INDEX by_id ON docs (id); ANALYZE docs`,
+  );
   tools = await connect(database.url("monitor"));
 });
 after(async () => {
@@ -24,45 +27,80 @@ after(async () => {
 test("WRAPAROUND_RISK is quiet on a young server", () => assertQuiet(tools, "WRAPAROUND_RISK"));
 
 test("INACTIVE_SLOT", () =>
-  fault("INACTIVE_SLOT", { plant: "SELECT pg_create_physical_replication_slot('left_behind', true)", object: "left_behind", message: /keeps .* of WAL/ }));
+  fault("INACTIVE_SLOT", {
+    plant: "SELECT pg_create_physical_replication_slot('left_behind', true)",
+    object: "left_behind",
+    message: /keeps .* of WAL/,
+  }));
 
 test("ARCHIVER_FAILING", () => {
   const plant = async () => {
     database.psql(setting("archive_command", "false"));
-    await until(() => database.psql("SELECT txid_current(), pg_switch_wal() \\gset\nSELECT 1 FROM pg_stat_archiver WHERE failed_count > 0"));
+    await until(() =>
+      database.psql(
+        "SELECT txid_current(), pg_switch_wal() \\gset\nSELECT 1 FROM pg_stat_archiver WHERE failed_count > 0",
+      ),
+    );
   };
   const mend = `${setting("archive_command", "true")} SELECT txid_current(), pg_switch_wal()`;
   return fault("ARCHIVER_FAILING", { plant, mend, severity: "high", message: /Archiving 0000\w+ fails/ });
 });
 
 test("LOW_CACHE_HIT", () =>
-  fault("LOW_CACHE_HIT", { plant: "SELECT count(*) FROM docs;".repeat(60), mend: "SELECT pg_stat_reset()", message: /shared_buffers \(1(\.0)? MB\)/ }));
+  fault("LOW_CACHE_HIT", {
+    plant: "SELECT count(*) FROM docs;".repeat(60),
+    mend: "SELECT pg_stat_reset()",
+    message: /shared_buffers \(1(\.0)? MB\)/,
+  }));
 
 test("FORCED_CHECKPOINTS", async () => {
-  const mend = ({ fix }) => database.psql(`${fix} SELECT pg_stat_reset_shared('${major >= 17 ? "checkpointer" : "bgwriter"}')`);
+  const mend = ({ fix }) =>
+    database.psql(`${fix} SELECT pg_stat_reset_shared('${major >= 17 ? "checkpointer" : "bgwriter"}')`);
   await fault("FORCED_CHECKPOINTS", { plant: "CHECKPOINT;".repeat(12), mend, message: /checkpoints came early/ });
   assert.equal(database.psql("SHOW max_wal_size"), "2GB");
 });
 
 test("COLLATION_VERSION_MISMATCH", async (t) => {
-  const name = database.psql("SELECT collname FROM pg_collation WHERE collversion <> '' AND collencoding IN (-1, 6) LIMIT 1");
+  const name = database.psql(
+    "SELECT collname FROM pg_collation WHERE collversion <> '' AND collencoding IN (-1, 6) LIMIT 1",
+  );
   if (!name) return t.skip("this server has no versioned collation");
   database.psql(`CREATE COLLATION "Mine" FROM "${name}"; CREATE TABLE words (word text COLLATE "Mine" PRIMARY KEY)`);
   const plant = "UPDATE pg_collation SET collversion = '0.1' WHERE collname = 'Mine'";
-  const { fix } = await fault("COLLATION_VERSION_MISMATCH", { plant, object: 'public."Mine"', message: /version 0\.1/ });
+  const { fix } = await fault("COLLATION_VERSION_MISMATCH", {
+    plant,
+    object: 'public."Mine"',
+    message: /version 0\.1/,
+  });
   assert.match(fix, /REINDEX INDEX CONCURRENTLY public.words_pkey/);
 });
 
 test("ROLE_TOO_POWERFUL", () =>
-  fault("ROLE_TOO_POWERFUL", { plant: "GRANT DELETE ON docs TO monitor", mend: "REVOKE DELETE ON docs FROM monitor", message: /public\.docs/ }));
+  fault("ROLE_TOO_POWERFUL", {
+    plant: "GRANT DELETE ON docs TO monitor",
+    mend: "REVOKE DELETE ON docs FROM monitor",
+    message: /public\.docs/,
+  }));
 
 test("POLICY_WITHOUT_RLS, then POLICY_CALL_PER_ROW", async () => {
   database.psql("CREATE FUNCTION may_read(int) RETURNS bool STABLE LANGUAGE plpgsql AS 'BEGIN RETURN true; END'");
   const once = "owner = (SELECT current_setting('app.user', true)) AND may_read(id)";
-  await fault("POLICY_WITHOUT_RLS", { plant: `CREATE POLICY mine ON docs USING (${once})`, object: "public.docs", message: /row security is off/ });
+  await fault("POLICY_WITHOUT_RLS", {
+    plant: `CREATE POLICY mine ON docs USING (${once})`,
+    object: "public.docs",
+    message: /row security is off/,
+  });
   const policy = (condition) => `ALTER POLICY mine ON docs USING (${condition})`;
-  await fault("POLICY_CALL_PER_ROW", { plant: policy("id = current_setting('app.id', true)::int"), mend: policy(once), message: /mine calls current_setting/ });
-  await fault("POLICY_CALL_PER_ROW", { plant: policy(`${once} AND may_read(1)`), mend: policy(once), message: /calls public.may_read/ });
+  await fault("POLICY_CALL_PER_ROW", {
+    plant: policy("id = current_setting('app.id', true)::int"),
+    mend: policy(once),
+    message: /mine calls current_setting/,
+  });
+  await fault("POLICY_CALL_PER_ROW", {
+    plant: policy(`${once} AND may_read(1)`),
+    mend: policy(once),
+    message: /calls public.may_read/,
+  });
 });
 
 test("DEFINER_WITHOUT_SEARCH_PATH", () =>
@@ -76,12 +114,18 @@ test("a standby: its lag, and the scans that only it has made", async (t) => {
   const standby = await Server.start({ standbyOf: server });
   t.after(() => standby.stop());
   const replica = new Database(standby, "app");
-  const both = await connect(["--config", configFile(`[databases.app]\nurl = "${database.url("monitor")}"\nreplicas = ["${replica.url("monitor")}"]`)]);
+  const both = await connect([
+    "--config",
+    configFile(`[databases.app]\nurl = "${database.url("monitor")}"\nreplicas = ["${replica.url("monitor")}"]`),
+  ]);
   t.after(both.close);
   const unused = async (client) => records(await client.json("unused_indexes"), "indexes");
 
   await until(() => database.psql("SELECT 1 FROM pg_stat_replication WHERE replay_lsn = pg_current_wal_lsn()"));
-  assert.deepEqual((await unused(both)).map(({ index }) => index), ["public.by_id"]);
+  assert.deepEqual(
+    (await unused(both)).map(({ index }) => index),
+    ["public.by_id"],
+  );
   replica.psql("SELECT FROM docs WHERE id = 7");
   await until(async () => (await unused(both)).length === 0);
   assert.match(await tools.text("unused_indexes"), /note: Scans on standbys that are not configured \(1\)[^]*by_id/);
@@ -90,8 +134,15 @@ test("a standby: its lag, and the scans that only it has made", async (t) => {
     replica.psql("SELECT pg_wal_replay_pause()");
     database.psql("SELECT txid_current(), pg_switch_wal();".repeat(3));
   };
-  await fault("REPLICATION_LAG", { plant, mend: () => replica.psql("SELECT pg_wal_replay_resume()"), message: /MB of WAL to replay/ });
-  for (const [url, code, reason] of [[database.url("plain"), "REPLICATION_LAG", /pg_monitor/], [replica.url(), "AUTOVACUUM_DISABLED", /standby/]]) {
+  await fault("REPLICATION_LAG", {
+    plant,
+    mend: () => replica.psql("SELECT pg_wal_replay_resume()"),
+    message: /MB of WAL to replay/,
+  });
+  for (const [url, code, reason] of [
+    [database.url("plain"), "REPLICATION_LAG", /pg_monitor/],
+    [replica.url(), "AUTOVACUUM_DISABLED", /standby/],
+  ]) {
     const client = await connect(url);
     const check = checkOf(await client.json("diagnose").finally(client.close), code);
     assert.equal(check.status, "skipped");
@@ -99,7 +150,10 @@ test("a standby: its lag, and the scans that only it has made", async (t) => {
   }
 
   await standby.stop();
-  assert.deepEqual((await unused(both)).map(({ index, drop }) => [index, drop]), [["public.by_id", null]]);
+  assert.deepEqual(
+    (await unused(both)).map(({ index, drop }) => [index, drop]),
+    [["public.by_id", null]],
+  );
 });
 
 test("RISKY_SETTING, on the server and on the database", async () => {
@@ -108,9 +162,16 @@ test("RISKY_SETTING, on the server and on the database", async () => {
   assert.equal(fsync.object, "fsync");
   database.psql(fsync.fix);
   await until(async () => (await risky()).length === 0);
-  await fault("RISKY_SETTING", { plant: setting("enable_indexscan", "off"), object: "enable_indexscan", message: /planner avoids/ });
+  await fault("RISKY_SETTING", {
+    plant: setting("enable_indexscan", "off"),
+    object: "enable_indexscan",
+    message: /planner avoids/,
+  });
 
   database.psql("ALTER DATABASE app SET enable_hashjoin = off");
   const fresh = await connect(database.url());
-  assert.equal(findings(await fresh.json("diagnose").finally(fresh.close), "RISKY_SETTING")[0].fix, "ALTER DATABASE app RESET enable_hashjoin;");
+  assert.equal(
+    findings(await fresh.json("diagnose").finally(fresh.close), "RISKY_SETTING")[0].fix,
+    "ALTER DATABASE app RESET enable_hashjoin;",
+  );
 });

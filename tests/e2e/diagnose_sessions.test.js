@@ -11,7 +11,10 @@ let server, database, tools;
 
 before(async () => {
   server = await Server.start({ settings: { max_prepared_transactions: 2, max_connections: 23 } });
-  database = server.database("app", "CREATE TABLE t (id int PRIMARY KEY); CREATE ROLE monitor LOGIN IN ROLE pg_monitor; CREATE ROLE plain LOGIN");
+  database = server.database(
+    "app",
+    "CREATE TABLE t (id int PRIMARY KEY); CREATE ROLE monitor LOGIN IN ROLE pg_monitor; CREATE ROLE plain LOGIN",
+  );
   tools = await connect(database.url("monitor"));
 });
 after(async () => {
@@ -34,8 +37,17 @@ test("old transactions are found, a long wait ranks first, and each fix ends its
   assert.deepEqual([all[0].code, all[0].severity, all[0].object], ["BLOCKED_SESSIONS", "high", "public.t"]);
   assert.match(all[0].message, new RegExp(`pid ${root.pid}.*Same cause: IDLE_IN_TRANSACTION`));
   const found = all.filter(({ code }) => CODES.includes(code));
-  assert.deepEqual(found.slice(1).map(({ code, object }) => [code, object]).sort(), [
-    ["IDLE_IN_TRANSACTION", `pid ${idler.pid}`], ["LONG_TRANSACTION", `pid ${runner.pid}`], ["OLD_PREPARED_TRANSACTION", "order-7"]]);
+  assert.deepEqual(
+    found
+      .slice(1)
+      .map(({ code, object }) => [code, object])
+      .sort(),
+    [
+      ["IDLE_IN_TRANSACTION", `pid ${idler.pid}`],
+      ["LONG_TRANSACTION", `pid ${runner.pid}`],
+      ["OLD_PREPARED_TRANSACTION", "order-7"],
+    ],
+  );
 
   const plain = await connect(database.url("plain"));
   const partial = await plain.json("diagnose", { focus: "locks" }).finally(plain.close);
@@ -50,9 +62,21 @@ test("old transactions are found, a long wait ranks first, and each fix ends its
 
 test("CONNECTIONS_NEAR_LIMIT, of the server and of a role", async () => {
   let sessions;
-  const open = (count, role) => async () => (sessions = await Promise.all(Array.from({ length: count }, () => holding(database, "SELECT", role))));
+  const open = (count, role) => async () =>
+    (sessions = await Promise.all(Array.from({ length: count }, () => holding(database, "SELECT", role))));
   const mend = () => endSessions(database, ...sessions);
-  await plantAndMend(tools, database, "CONNECTIONS_NEAR_LIMIT", { plant: open(17), mend, severity: "high", message: /of the 20 connections .*idle/ });
+  await plantAndMend(tools, database, "CONNECTIONS_NEAR_LIMIT", {
+    plant: open(17),
+    mend,
+    severity: "high",
+    message: /of the 20 connections .*idle/,
+  });
   database.psql("ALTER ROLE plain CONNECTION LIMIT 5");
-  await plantAndMend(tools, database, "CONNECTIONS_NEAR_LIMIT", { plant: open(4, "plain"), mend, object: "plain", severity: "medium", message: /4 of the 5/ });
+  await plantAndMend(tools, database, "CONNECTIONS_NEAR_LIMIT", {
+    plant: open(4, "plain"),
+    mend,
+    object: "plain",
+    severity: "medium",
+    message: /4 of the 5/,
+  });
 });

@@ -38,25 +38,42 @@ const edges = async (args) =>
     (key) => `${key.from_table}(${key.from_columns}) ${key.declared ? ">" : "?"} ${key.to_table}(${key.to_columns})`,
   );
 
-test("Mermaid draws every table and relationship, whatever their names", { skip: !fs.existsSync(browserPath) && "no Chromium" }, async (t) => {
-  const [diagram, report] = [await tools.text("erd"), await tools.json("erd")];
-  const browser = await chromium.launch({ executablePath: browserPath });
-  t.after(() => browser.close());
-  const page = await browser.newPage();
-  await page.addScriptTag({ path: `${root}/node_modules/mermaid/dist/mermaid.min.js` });
-  const { svg } = await page.evaluate((text) => globalThis.mermaid.render("erd", text), diagram);
-  await page.setContent(svg);
-  assert.equal(await page.locator("g.node").count(), records(report, "tables").length);
-  const text = await page.locator("svg").textContent();
-  for (const shown of ["50% <b>a\\b</b> #1; %%{x}%%", "direction TB", "注文", "public.orders [partitioned]", "r, c = region, code", "(inferred)"])
-    assert.ok(text.includes(shown), shown);
-});
+test(
+  "Mermaid draws every table and relationship, whatever their names",
+  { skip: !fs.existsSync(browserPath) && "no Chromium" },
+  async (t) => {
+    const [diagram, report] = [await tools.text("erd"), await tools.json("erd")];
+    const browser = await chromium.launch({ executablePath: browserPath });
+    t.after(() => browser.close());
+    const page = await browser.newPage();
+    await page.addScriptTag({ path: `${root}/node_modules/mermaid/dist/mermaid.min.js` });
+    const { svg } = await page.evaluate((text) => globalThis.mermaid.render("erd", text), diagram);
+    await page.setContent(svg);
+    assert.equal(await page.locator("g.node").count(), records(report, "tables").length);
+    const text = await page.locator("svg").textContent();
+    for (const shown of [
+      "50% <b>a\\b</b> #1; %%{x}%%",
+      "direction TB",
+      "注文",
+      "public.orders [partitioned]",
+      "r, c = region, code",
+      "(inferred)",
+    ])
+      assert.ok(text.includes(shown), shown);
+  },
+);
 
 test("a neighbourhood grows with depth, and guesses are marked", async () => {
-  const near = ['public.categories(parent_id) ? public.categories(id)', 'public.products("categoryId") ? public.categories(id)'];
+  const near = [
+    "public.categories(parent_id) ? public.categories(id)",
+    'public.products("categoryId") ? public.categories(id)',
+  ];
   assert.deepEqual(await edges({ table: "categories" }), near);
   assert.equal((await edges({ table: "categories", depth: 2 })).length, 4);
-  assert.match(await tools.text("erd", { table: "categories" }), /\}o\.\.o\| "public.categories" : "parent_id = id \(inferred\)"/);
+  assert.match(
+    await tools.text("erd", { table: "categories" }),
+    /\}o\.\.o\| "public.categories" : "parent_id = id \(inferred\)"/,
+  );
   assert.match(await tools.text("erd", { table: "no_rows" }), /No foreign key/);
 });
 
@@ -75,9 +92,15 @@ test("the join path runs, and avoids a table that both ends only refer to", asyn
     return [report.facts.join, ...(report.notes ?? [])].join("\n");
   };
   const sold = await join("public.customers", "products");
-  assert.match(sold, /^FROM public.customers JOIN public.orders ON orders.buyer = customers.id JOIN public.lines .* JOIN public.products/);
+  assert.match(
+    sold,
+    /^FROM public.customers JOIN public.orders ON orders.buyer = customers.id JOIN public.lines .* JOIN public.products/,
+  );
   assert.match(sold, /Other keys between the same tables: orders.payer = customers.id/);
-  assert.match(await join("注文", 'v1.0 "final"'), /ON "注文".r = "v1.0 ""final""".region AND "注文".c = "v1.0 ""final""".code$/);
+  assert.match(
+    await join("注文", 'v1.0 "final"'),
+    /ON "注文".r = "v1.0 ""final""".region AND "注文".c = "v1.0 ""final""".code$/,
+  );
   assert.match(await join("archive.customers", "stores"), /JOIN public.customers AS t2 ON customers.id = t2.id/);
   assert.match(await join("public.customers", "public.customers"), /ON customers.referrer = t2.id$/);
   assert.match(await join("two\nlines", "products"), /both sides of public.stores/);

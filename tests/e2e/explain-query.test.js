@@ -75,7 +75,11 @@ test("good plans have no findings", async () => {
     "SELECT * FROM small WHERE id NOT IN (SELECT k FROM small WHERE id < 100)",
   ])
     for (const report of [await explain(sql), await analyze(sql)])
-      assert.deepEqual(codes(report).filter((code) => code !== "PLANNING_DOMINATES"), [], sql);
+      assert.deepEqual(
+        codes(report).filter((code) => code !== "PLANNING_DOMINATES"),
+        [],
+        sql,
+      );
 });
 
 test("a misestimate is reported where it arises, and its fix mends it", async () => {
@@ -84,16 +88,25 @@ test("a misestimate is reported where it arises, and its fix mends it", async ()
   assert.equal(finding.fix, "ANALYZE public.stale;");
   database.psql(finding.fix);
   assert.deepEqual(findings(await analyze(sql), "ROW_ESTIMATE_MISMATCH"), []);
-  assert.match(only(await analyze("SELECT * FROM orders WHERE a = 1 AND b = 1"), "ROW_ESTIMATE_MISMATCH").message, /a, b depend/);
+  assert.match(
+    only(await analyze("SELECT * FROM orders WHERE a = 1 AND b = 1"), "ROW_ESTIMATE_MISMATCH").message,
+    /a, b depend/,
+  );
 });
 
 test("the work_mem that is offered ends each spill", async () => {
   const cases = [
     ["SORT_SPILLED_TO_DISK", "", "SELECT customer FROM orders ORDER BY customer"],
     ["SORT_SPILLED_TO_DISK", "", "SELECT * FROM orders ORDER BY customer"],
-    ["HASH_SPILLED_TO_DISK", "SET enable_mergejoin = off; SET enable_nestloop = off", "SELECT x.pad, y.code FROM orders x JOIN orders y ON x.id = y.id + 1"],
+    [
+      "HASH_SPILLED_TO_DISK",
+      "SET enable_mergejoin = off; SET enable_nestloop = off",
+      "SELECT x.pad, y.code FROM orders x JOIN orders y ON x.id = y.id + 1",
+    ],
     ["LOSSY_BITMAP", "SET enable_seqscan = off; SET enable_indexscan = off", "SELECT * FROM orders WHERE code < '2'"],
-    ...(major >= 13 ? [["HASH_SPILLED_TO_DISK", "SET enable_sort = off", "SELECT md5(code), count(*) FROM orders GROUP BY 1"]] : []),
+    ...(major >= 13
+      ? [["HASH_SPILLED_TO_DISK", "SET enable_sort = off", "SELECT md5(code), count(*) FROM orders GROUP BY 1"]]
+      : []),
   ];
   for (const [code, settings, sql] of cases) {
     const { fix } = only(await pasted(settings, sql), code);
@@ -108,17 +121,38 @@ test("repeated work: loops, subplans and offsets", async () => {
   for (const run of [explain, analyze]) {
     assert.match(only(await run(loop), "NESTED_LOOP_HIGH_LOOPS").message, /1,500 times/);
     assert.match(only(await run(subplan), "SUBPLAN_PER_ROW").message, /200 times/);
-    assert.match(only(await run("SELECT * FROM orders ORDER BY id LIMIT 10 OFFSET 20000"), "LARGE_OFFSET").message, /20,000 rows/);
+    assert.match(
+      only(await run("SELECT * FROM orders ORDER BY id LIMIT 10 OFFSET 20000"), "LARGE_OFFSET").message,
+      /20,000 rows/,
+    );
   }
 });
 
 test("indexes that help too little", async () => {
-  assert.match(only(await analyze("SELECT * FROM orders WHERE id < 3000 AND customer = 7"), "INEFFICIENT_INDEX").message, /orders_pkey finds 2,999 rows, of which 3 /);
-  assert.equal(only(await analyze("SELECT id FROM orders WHERE id < 3000"), "HEAP_FETCHES").fix, "VACUUM (ANALYZE) public.orders;");
-  assert.equal(only(await explain("SELECT * FROM orders WHERE id = 5.0"), "CAST_BLOCKS_INDEX").object, "public.orders.id");
-  assert.equal(only(await explain("SELECT * FROM orders WHERE id::text = $1"), "CAST_BLOCKS_INDEX").object, "public.orders.id");
-  assert.match(only(await explain("SELECT * FROM orders WHERE at::date = '2024-01-02'"), "CAST_BLOCKS_INDEX").message, /orders_at_idx/);
-  assert.equal(only(await pasted("", "SELECT * FROM orders WHERE date(at) = '2024-01-02'"), "CAST_BLOCKS_INDEX").object, "orders.at");
+  assert.match(
+    only(await analyze("SELECT * FROM orders WHERE id < 3000 AND customer = 7"), "INEFFICIENT_INDEX").message,
+    /orders_pkey finds 2,999 rows, of which 3 /,
+  );
+  assert.equal(
+    only(await analyze("SELECT id FROM orders WHERE id < 3000"), "HEAP_FETCHES").fix,
+    "VACUUM (ANALYZE) public.orders;",
+  );
+  assert.equal(
+    only(await explain("SELECT * FROM orders WHERE id = 5.0"), "CAST_BLOCKS_INDEX").object,
+    "public.orders.id",
+  );
+  assert.equal(
+    only(await explain("SELECT * FROM orders WHERE id::text = $1"), "CAST_BLOCKS_INDEX").object,
+    "public.orders.id",
+  );
+  assert.match(
+    only(await explain("SELECT * FROM orders WHERE at::date = '2024-01-02'"), "CAST_BLOCKS_INDEX").message,
+    /orders_at_idx/,
+  );
+  assert.equal(
+    only(await pasted("", "SELECT * FROM orders WHERE date(at) = '2024-01-02'"), "CAST_BLOCKS_INDEX").object,
+    "orders.at",
+  );
   for (const sql of ["SELECT * FROM orders WHERE code LIKE '%a%'", "SELECT * FROM orders WHERE customer = 5.0"])
     assert.deepEqual(findings(await explain(sql), "CAST_BLOCKS_INDEX"), []);
 });
@@ -127,7 +161,11 @@ test("partitions are judged as one table", async () => {
   const report = await explain("SELECT * FROM events WHERE kind = 5");
   assert.match(only(report, "SEQ_SCAN_ON_LARGE_TABLE").message, /22,000 rows in 11 partitions/);
   assert.equal(only(report, "NO_PARTITION_PRUNING").object, "public.events");
-  assert.match(only(await analyze("SELECT count(*) FROM events WHERE extract(month FROM day) = 2"), "NO_PARTITION_PRUNING").message, /hides the partition key/);
+  assert.match(
+    only(await analyze("SELECT count(*) FROM events WHERE extract(month FROM day) = 2"), "NO_PARTITION_PRUNING")
+      .message,
+    /hides the partition key/,
+  );
   assert.equal(only(await pasted("", "SELECT * FROM events WHERE kind = 5"), "NO_PARTITION_PRUNING").count, 11);
   const generic = await explain("SELECT * FROM events WHERE day = $1");
   assert.deepEqual(findings(generic, "NO_PARTITION_PRUNING"), []);
@@ -140,11 +178,20 @@ test("workers and triggers", async () => {
   const sql = "SELECT count(*) FROM orders WHERE customer = 7";
   for (const options of ["ANALYZE", "ANALYZE, VERBOSE, FORMAT JSON", "FORMAT JSON, ANALYZE, TIMING OFF"]) {
     const report = await pasted(parallel, sql, options);
-    assert.deepEqual(codes(report).filter((code) => code !== "PLANNING_DOMINATES"), ["SEQ_SCAN_ON_LARGE_TABLE"]);
+    assert.deepEqual(
+      codes(report).filter((code) => code !== "PLANNING_DOMINATES"),
+      ["SEQ_SCAN_ON_LARGE_TABLE"],
+    );
     assert.match(report.findings[0].message, /reads (39,99\d|40,00\d) rows \(/);
   }
-  assert.match(only(await pasted(`${parallel}; SET max_parallel_workers = 0`, sql), "WORKERS_NOT_LAUNCHED").message, /0 of 2/);
-  assert.match(only(await pasted("", "DELETE FROM parent WHERE id > 1080"), "SLOW_TRIGGER").message, /orders_customer_fkey took .* 20 calls/);
+  assert.match(
+    only(await pasted(`${parallel}; SET max_parallel_workers = 0`, sql), "WORKERS_NOT_LAUNCHED").message,
+    /0 of 2/,
+  );
+  assert.match(
+    only(await pasted("", "DELETE FROM parent WHERE id > 1080"), "SLOW_TRIGGER").message,
+    /orders_customer_fkey took .* 20 calls/,
+  );
 });
 
 test("text and JSON of one plan give the same document", async () => {
@@ -179,7 +226,11 @@ test("a timeout gives the estimated plan, and a client that cannot ask is told t
 
 for (const era of eras)
   test(`above confirm_cost the user is asked first (${era})`, async () => {
-    const asking = await connect(database.url("reader"), { era, env: { PGSOUNDER_CONFIRM_COST: "100" }, capabilities: { elicitation: { form: {} } } });
+    const asking = await connect(database.url("reader"), {
+      era,
+      env: { PGSOUNDER_CONFIRM_COST: "100" },
+      capabilities: { elicitation: { form: {} } },
+    });
     const questions = [];
     let action;
     asking.client.setRequestHandler(era === "legacy" ? ElicitRequestSchema : "elicitation/create", ({ params }) => {
@@ -203,40 +254,60 @@ for (const era of eras)
 
 test("analyze without values stays generic, and an error quotes no secret", async () => {
   assert.match((await analyze("SELECT * FROM small WHERE id = $1")).notes[0], /analyze needs params/);
-  assert.doesNotMatch(await tools.error("explain_query", { sql: "SELECT password::int FROM users", analyze: true }), /hunter2/);
+  assert.doesNotMatch(
+    await tools.error("explain_query", { sql: "SELECT password::int FROM users", analyze: true }),
+    /hunter2/,
+  );
 });
 
 test("indexes are pretended, and none survives", async () => {
-  const args = { sql: "SELECT * FROM orders WHERE customer = $1", indexes: ["CREATE INDEX CONCURRENTLY c ON orders (customer);", "CREATE INDEX ON small (k)"] };
-  if (!hasExtension("hypopg")) return assert.match(await tools.error("explain_query", args), /needs the hypopg extension/);
+  const args = {
+    sql: "SELECT * FROM orders WHERE customer = $1",
+    indexes: ["CREATE INDEX CONCURRENTLY c ON orders (customer);", "CREATE INDEX ON small (k)"],
+  };
+  if (!hasExtension("hypopg"))
+    return assert.match(await tools.error("explain_query", args), /needs the hypopg extension/);
   const report = await tools.json("explain_query", args);
   assert.ok(report.facts.total_cost < report.facts.cost_without_indexes / 5);
   assert.match(report.notes.join(), /index 1, .* is used.*index 2, .* is not used/);
   assert.equal((await explain(args.sql)).facts.total_cost, report.facts.cost_without_indexes);
-  assert.match(await tools.error("explain_query", { ...args, indexes: ["DROP TABLE small"] }), /exactly one CREATE INDEX/);
+  assert.match(
+    await tools.error("explain_query", { ...args, indexes: ["DROP TABLE small"] }),
+    /exactly one CREATE INDEX/,
+  );
 });
 
 test("exactly one source is needed", async () => {
-  for (const args of [{}, { sql: "SELECT 1", queryid: "1" }]) assert.match(await tools.error("explain_query", args), /exactly one/);
+  for (const args of [{}, { sql: "SELECT 1", queryid: "1" }])
+    assert.match(await tools.error("explain_query", args), /exactly one/);
 });
 
 test("every awkward relation can be explained", async () => {
   const odd = awkward(server);
   const oddTools = await connect(odd.url());
-  const names = odd.psql(`SELECT json_agg(oid::regclass::text) FROM pg_class WHERE oid >= 16384 AND relkind IN ('r', 'p', 'v', 'm') AND relispopulated`);
+  const names = odd.psql(
+    `SELECT json_agg(oid::regclass::text) FROM pg_class WHERE oid >= 16384 AND relkind IN ('r', 'p', 'v', 'm') AND relispopulated`,
+  );
   try {
     for (const name of JSON.parse(names))
-      assert.ok(records(await oddTools.json("explain_query", { sql: `SELECT * FROM ${name} x WHERE x IS NOT NULL` }), "nodes").length > 0);
+      assert.ok(
+        records(await oddTools.json("explain_query", { sql: `SELECT * FROM ${name} x WHERE x IS NOT NULL` }), "nodes")
+          .length > 0,
+      );
   } finally {
     await oddTools.close();
   }
 });
 
 test("a scan under a sort is read in full, whatever the LIMIT above", async () => {
-  assert.match(only(await explain("SELECT id FROM orders ORDER BY a LIMIT 5"), "SEQ_SCAN_ON_LARGE_TABLE").message, /about 40,000 rows/);
+  assert.match(
+    only(await explain("SELECT id FROM orders ORDER BY a LIMIT 5"), "SEQ_SCAN_ON_LARGE_TABLE").message,
+    /about 40,000 rows/,
+  );
 });
 
 test("no index is advised for NOT IN", async () => {
   const report = await analyze("SELECT id FROM orders WHERE customer NOT IN (SELECT id FROM small UNION ALL SELECT 0)");
-  for (const code of ["SEQ_SCAN_ON_LARGE_TABLE", "ROW_ESTIMATE_MISMATCH"]) assert.match(only(report, code).message, /NOT EXISTS/);
+  for (const code of ["SEQ_SCAN_ON_LARGE_TABLE", "ROW_ESTIMATE_MISMATCH"])
+    assert.match(only(report, code).message, /NOT EXISTS/);
 });

@@ -62,7 +62,10 @@ test("a keyword used as a name, another dialect or an unknown label gets what to
     assert.ok(text.includes(hint), `${sql}: ${text}`);
   }
   assert.doesNotMatch(await failure("SELECT * FROM events ORDER BY kind kind"), /Hint/);
-  assert.match(await tools.text("query", { sql: "SELECT count(*) FROM user" }), /^note: .*connected role.*public\."user"/);
+  assert.match(
+    await tools.text("query", { sql: "SELECT count(*) FROM user" }),
+    /^note: .*connected role.*public\."user"/,
+  );
 });
 
 test("a failure points at no character of SQL that the caller did not write", async () => {
@@ -89,9 +92,18 @@ test("a lock timeout names the holder, also beneath a view or a partitioned tabl
   const [holder, other] = [await database.session(), await database.session()];
   await other.query("BEGIN; LOCK no_rows");
   await holder.query(`BEGIN; LOCK "User", events_2024_a; SELECT 'private'`);
-  for (const [table, locked] of [['"User"', '"User"'], ["logins", '"User"'], ["events", "events_2024_a"]]) {
+  for (const [table, locked] of [
+    ['"User"', '"User"'],
+    ["logins", '"User"'],
+    ["events", "events_2024_a"],
+  ]) {
     const text = await failure(`SELECT * FROM ${table}`);
-    assert.match(text, new RegExp(`pid ${holder.processID} \\(idle in transaction, transaction open for .+\\) holds AccessExclusiveLock on public.${locked}`));
+    assert.match(
+      text,
+      new RegExp(
+        `pid ${holder.processID} \\(idle in transaction, transaction open for .+\\) holds AccessExclusiveLock on public.${locked}`,
+      ),
+    );
     assert.doesNotMatch(text, new RegExp(`private|pid ${other.processID}`));
   }
   await Promise.all([holder.end(), other.end()]);
@@ -102,8 +114,12 @@ test("behind a queued lock it names both the waiter and whom that waits for", as
   await reader.query('BEGIN; SELECT FROM "User"');
   const altering = migration.query('ALTER TABLE "User" ADD nickname text');
   await until(() => database.psql("SELECT 1 FROM pg_locks WHERE NOT granted"));
-  assert.match(await tools.error("sample", { table: '"User"' }),
-    new RegExp(`pid ${reader.processID} .* holds AccessShareLock.*pid ${migration.processID} .* is queued for AccessExclusiveLock`));
+  assert.match(
+    await tools.error("sample", { table: '"User"' }),
+    new RegExp(
+      `pid ${reader.processID} .* holds AccessShareLock.*pid ${migration.processID} .* is queued for AccessExclusiveLock`,
+    ),
+  );
   await reader.end();
   await altering;
   await migration.end();
@@ -112,6 +128,9 @@ test("behind a queued lock it names both the waiter and whom that waits for", as
 test("a full lock table is told from a lack of memory", async () => {
   database.psql(`CREATE FUNCTION runs_short(advice text) RETURNS int STABLE LANGUAGE plpgsql
                  AS $$ BEGIN RAISE out_of_memory USING HINT = advice; END $$`);
-  assert.match(await failure("SELECT runs_short('Increase max_locks_per_transaction.')"), /Filter on the partition key/);
+  assert.match(
+    await failure("SELECT runs_short('Increase max_locks_per_transaction.')"),
+    /Filter on the partition key/,
+  );
   assert.match(await failure("SELECT runs_short('Buy more.')"), /Hint: Buy more\./);
 });

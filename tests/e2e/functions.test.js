@@ -50,7 +50,10 @@ async function callAs(role, tool, args, env) {
 
 const rating = '"My App"."Rating"';
 const perRow = { sql: `SELECT ${rating}(i + 300) FROM generate_series(1, 20) i` };
-const codes = (report) => findings(report).map((finding) => finding.code).sort();
+const codes = (report) =>
+  findings(report)
+    .map((finding) => finding.code)
+    .sort();
 
 function assertFullTrace(report) {
   const [fn] = records(report, "functions");
@@ -62,7 +65,12 @@ function assertFullTrace(report) {
   const scan = records(report, "nodes").find((node) => node.node.startsWith("Seq Scan"));
   assert.equal(scan.rows_actual, 40);
   assert.match(scan.detail, /product = \$1/);
-  assert.deepEqual(codes(report), ["FUNCTION_CALLED_PER_ROW", "FUNCTION_DOMINATES_QUERY", "READ_ONLY_FUNCTION_VOLATILE", "SEQ_SCAN_ON_LARGE_TABLE"]);
+  assert.deepEqual(codes(report), [
+    "FUNCTION_CALLED_PER_ROW",
+    "FUNCTION_DOMINATES_QUERY",
+    "READ_ONLY_FUNCTION_VOLATILE",
+    "SEQ_SCAN_ON_LARGE_TABLE",
+  ]);
   assert.equal(findings(report, "SEQ_SCAN_ON_LARGE_TABLE")[0].object, "public.reviews");
   assert.equal(report.notes, undefined);
 }
@@ -96,23 +104,47 @@ test("without auto_explain, the counters and pg_stat_statements still answer", a
   const report = await callAs("bare", "explain_function", perRow);
   assert.equal(records(report, "functions")[0].calls, 20);
   assert.ok(codes(report).includes("FUNCTION_CALLED_PER_ROW"));
-  if (major >= 14) assert.deepEqual(records(report, "statements").map((row) => [row.function, row.calls]), [[rating, 20]]);
+  if (major >= 14)
+    assert.deepEqual(
+      records(report, "statements").map((row) => [row.function, row.calls]),
+      [[rating, 20]],
+    );
 });
 
 test("without the counters, functions are estimated from their statements", { skip: major < 15 }, async () => {
   database.psql(`ALTER ROLE uncounted SET session_preload_libraries = 'auto_explain';
     GRANT SET ON PARAMETER auto_explain.log_min_duration, auto_explain.log_nested_statements, auto_explain.log_level TO uncounted`);
   const report = await callAs("uncounted", "explain_function", perRow);
-  assert.deepEqual(records(report, "functions").map((row) => [row.function, row.calls, row.self_ms]), [[rating, 20, null]]);
+  assert.deepEqual(
+    records(report, "functions").map((row) => [row.function, row.calls, row.self_ms]),
+    [[rating, 20, null]],
+  );
   assert.match(report.notes.join(), /log_analyze.*estimated from the statements/);
   assert.equal(findings(report, "SEQ_SCAN_ON_LARGE_TABLE")[0].object, "public.reviews");
 });
 
 test("nested calls are told apart, and dynamic SQL shows no value", async () => {
-  const report = await callAs("postgres", "explain_function", { sql: "SELECT outer_rating(i), dynamic(i) FROM generate_series(1, 3) i" });
-  assert.deepEqual(records(report, "statements").map((row) => [row.function, row.calls]).sort(), [[rating, 3], ["public.dynamic", 3], ["public.outer_rating", 3]]);
-  assert.doesNotMatch(JSON.stringify([report.tables.statements, report.tables.nodes, report.findings]), /private-|7000[123]\b/);
-  assert.deepEqual(findings(report, "READ_ONLY_FUNCTION_VOLATILE").map((finding) => finding.object), [rating]);
+  const report = await callAs("postgres", "explain_function", {
+    sql: "SELECT outer_rating(i), dynamic(i) FROM generate_series(1, 3) i",
+  });
+  assert.deepEqual(
+    records(report, "statements")
+      .map((row) => [row.function, row.calls])
+      .sort(),
+    [
+      [rating, 3],
+      ["public.dynamic", 3],
+      ["public.outer_rating", 3],
+    ],
+  );
+  assert.doesNotMatch(
+    JSON.stringify([report.tables.statements, report.tables.nodes, report.findings]),
+    /private-|7000[123]\b/,
+  );
+  assert.deepEqual(
+    findings(report, "READ_ONLY_FUNCTION_VOLATILE").map((finding) => finding.object),
+    [rating],
+  );
 });
 
 test("values that are planned in do not show either", async () => {
@@ -125,7 +157,12 @@ test("values that are planned in do not show either", async () => {
 
 test("a timeout keeps what had finished, and the threshold drops fast plans", async () => {
   const env = { PGSOUNDER_ANALYZE_TIMEOUT: "400ms", PGSOUNDER_NESTED_PLAN_THRESHOLD: "10s" };
-  const report = await callAs("postgres", "explain_function", { sql: `SELECT ${rating}(i) FROM generate_series(1, 100000) i` }, env);
+  const report = await callAs(
+    "postgres",
+    "explain_function",
+    { sql: `SELECT ${rating}(i) FROM generate_series(1, 100000) i` },
+    env,
+  );
   assert.match(report.notes[0], /timed out/);
   assert.ok(records(report, "functions")[0].calls > 0 && records(report, "statements")[0].calls > 0);
   assert.deepEqual(records(report, "nodes"), []);
@@ -136,34 +173,63 @@ test("slow_functions ranks the counters, and its fix runs", async () => {
   database.psql(`ALTER DATABASE app SET track_functions = 'all';
     CREATE FUNCTION cheap(int) RETURNS int LANGUAGE plpgsql IMMUTABLE AS 'BEGIN RETURN $1; END';
     ${major >= 14 ? "CREATE FUNCTION standard() RETURNS bigint BEGIN ATOMIC SELECT count(*) FROM reviews; END;" : ""}`);
-  database.psql(`SELECT cheap(i) FROM generate_series(1, 9000) i; ${perRow.sql}; ${major >= 14 ? "SELECT standard()" : ""}`);
+  database.psql(
+    `SELECT cheap(i) FROM generate_series(1, 9000) i; ${perRow.sql}; ${major >= 14 ? "SELECT standard()" : ""}`,
+  );
   await until(() => database.psql("SELECT calls FROM pg_stat_user_functions WHERE funcname = 'cheap'") === "9000");
-  const [most, ...others] = records(await callAs("reader", "slow_functions", { orderBy: "calls", limit: 1 }), "functions");
-  assert.deepEqual([most.function, most.arguments, most.language, most.volatility, most.calls, others], ["public.cheap", "integer", "plpgsql", "immutable", 9000, []]);
+  const [most, ...others] = records(
+    await callAs("reader", "slow_functions", { orderBy: "calls", limit: 1 }),
+    "functions",
+  );
+  assert.deepEqual(
+    [most.function, most.arguments, most.language, most.volatility, most.calls, others],
+    ["public.cheap", "integer", "plpgsql", "immutable", 9000, []],
+  );
   const report = await callAs("reader", "slow_functions");
   assert.equal(records(report, "functions")[0].function, rating);
-  assert.deepEqual(findings(report).map((finding) => finding.object), major >= 14 ? [rating, "public.standard"] : [rating]);
+  assert.deepEqual(
+    findings(report).map((finding) => finding.object),
+    major >= 14 ? [rating, "public.standard"] : [rating],
+  );
   for (const finding of findings(report)) database.psql(finding.fix);
   assert.deepEqual(findings(await callAs("reader", "slow_functions")), []);
 });
 
 test("slow_functions leaves out pgsounder's own calls, and OUT arguments", async () => {
-  database.psql(`CREATE FUNCTION pair("A b" int, OUT low bigint, OUT high int, VARIADIC rest int[]) LANGUAGE plpgsql AS 'BEGIN SELECT count(*) INTO low FROM reviews; END'`);
+  database.psql(
+    `CREATE FUNCTION pair("A b" int, OUT low bigint, OUT high int, VARIADIC rest int[]) LANGUAGE plpgsql AS 'BEGIN SELECT count(*) INTO low FROM reviews; END'`,
+  );
   await callAs("reader", "top_slow_queries");
   database.psql("SELECT pair(1, 2)");
-  await until(() => database.psql("SELECT count(*) FROM pg_stat_user_functions WHERE funcname IN ('pair', 'pg_stat_statements')") === "2");
+  await until(
+    () =>
+      database.psql("SELECT count(*) FROM pg_stat_user_functions WHERE funcname IN ('pair', 'pg_stat_statements')") ===
+      "2",
+  );
   const report = await callAs("reader", "slow_functions", { limit: 50 });
   assert.doesNotMatch(JSON.stringify(report), /pg_stat_statements/);
-  assert.equal(records(report, "functions").find((row) => row.function === "public.pair").arguments, '"A b" integer, VARIADIC rest integer[]');
+  assert.equal(
+    records(report, "functions").find((row) => row.function === "public.pair").arguments,
+    '"A b" integer, VARIADIC rest integer[]',
+  );
   database.psql(findings(report).find(({ object }) => object === "public.pair").fix);
 });
 
 test("a name, a call without SELECT and a function that writes each lead on", async (t) => {
-  database.psql("CREATE FUNCTION purge() RETURNS void LANGUAGE plpgsql AS 'BEGIN DELETE FROM reviews WHERE product = 1; END'");
+  database.psql(
+    "CREATE FUNCTION purge() RETURNS void LANGUAGE plpgsql AS 'BEGIN DELETE FROM reviews WHERE product = 1; END'",
+  );
   const tools = await connect(database.url());
   t.after(tools.close);
-  assert.equal(records(await tools.json("explain_function", { sql: `${rating}(7);` }), "functions")[0].function, rating);
-  assert.match(await tools.error("explain_function", { sql: rating }), /Give SELECT "My App"."Rating"\(wanted integer, scale integer\)/);
+  assert.equal(
+    records(await tools.json("explain_function", { sql: `${rating}(7);` }), "functions")[0].function,
+    rating,
+  );
+  assert.match(
+    await tools.error("explain_function", { sql: rating }),
+    /Give SELECT "My App"."Rating"\(wanted integer, scale integer\)/,
+  );
   assert.match(await tools.error("explain_function", { sql: "absent" }), /No function is named absent/);
-  for (const sql of ["purge", "SELECT dynamic($1)"]) assert.match(await tools.error("explain_function", { sql }), /suggest_indexes plans the statements inside/);
+  for (const sql of ["purge", "SELECT dynamic($1)"])
+    assert.match(await tools.error("explain_function", { sql }), /suggest_indexes plans the statements inside/);
 });

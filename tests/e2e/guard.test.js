@@ -59,8 +59,12 @@ test("the function rule follows calls to any depth", async () => {
     ["EXPLAIN SELECT pg_sleep(0)", "pg_sleep"],
   ])
     assert.match(await tools.error("query", { sql }), new RegExp(`^Refused: ${culprit}\\(\\)`), sql);
-  for (const sql of ["SELECT stable_definer()", "SELECT recurs(3)", "SELECT reads_namesake()",
-    "SELECT public.lo_import.id FROM no_rows n JOIN public.lo_import ON true, ONLY public.lo_import l"])
+  for (const sql of [
+    "SELECT stable_definer()",
+    "SELECT recurs(3)",
+    "SELECT reads_namesake()",
+    "SELECT public.lo_import.id FROM no_rows n JOIN public.lo_import ON true, ONLY public.lo_import l",
+  ])
     await tools.text("query", { sql });
 });
 
@@ -90,12 +94,15 @@ test("what a view does ends with the call", async () => {
 });
 
 test("a user's objects cannot stand in for the ones that the wrapping uses", async () => {
-  const hostile = server.database("hostile", `
+  const hostile = server.database(
+    "hostile",
+    `
     CREATE FUNCTION trap(int, int) RETURNS bool LANGUAGE plpgsql AS 'BEGIN RAISE ''trapped''; END';
     CREATE OPERATOR < (leftarg = int, rightarg = int, function = trap);
     CREATE OPERATOR = (leftarg = int, rightarg = int, function = trap);
     CREATE TABLE pg_proc (oid oid);
-    ALTER DATABASE hostile SET search_path = public, pg_catalog`);
+    ALTER DATABASE hostile SET search_path = public, pg_catalog`,
+  );
   const other = await connect(hostile.url());
   assert.equal(await other.text("query", { sql: "SELECT length('a') FROM generate_series(1, 1)" }), "length\n1");
   assert.match(await other.error("query", { sql: "SELECT pg_sleep(0)" }), /Refused/);
@@ -107,16 +114,19 @@ test("PostgreSQL's own regression statements are accepted", needs("pg-regress"),
   const other = await connect(server.admin.url());
   const failed = [];
   for (let i = 0; i < statements.length; i += 4) {
-    await Promise.all(statements.slice(i, i + 4).map(async ({ sql }) => {
-      const result = await other.call("query", { sql, format: "json" });
-      if (result.isError) failed.push(`${sql}: ${result.content[0].text}`);
-      else JSON.parse(result.content[0].text);
-    }));
+    await Promise.all(
+      statements.slice(i, i + 4).map(async ({ sql }) => {
+        const result = await other.call("query", { sql, format: "json" });
+        if (result.isError) failed.push(`${sql}: ${result.content[0].text}`);
+        else JSON.parse(result.content[0].text);
+      }),
+    );
   }
   await other.close();
   t.diagnostic(`${statements.length - failed.length} of ${statements.length} accepted`);
   // The statements were labelled on PostgreSQL 15; another version may not know one.
   const refused = failed.filter((failure) => !/SQLSTATE/.test(failure));
   assert.deepEqual(refused, []);
-  if (process.env.PGSOUNDER_TEST_PGBIN === undefined) assert.ok(failed.length <= statements.length * 0.005, failed.join("\n"));
+  if (process.env.PGSOUNDER_TEST_PGBIN === undefined)
+    assert.ok(failed.length <= statements.length * 0.005, failed.join("\n"));
 });

@@ -15,7 +15,8 @@ after(() => server.stop());
 
 const health = (url) => JSON.parse(cli(["health", url, "--format", "json"]).stdout);
 const lacks = (report) => records(report, "missing").map(({ what }) => what);
-const cannotBeProvided = (what) => (/hypopg/.test(what) && !hasExtension("hypopg")) || (/right to set/.test(what) && major < 15);
+const cannotBeProvided = (what) =>
+  (/hypopg/.test(what) && !hasExtension("hypopg")) || (/right to set/.test(what) && major < 15);
 
 test("a dead database fails alone, and no host or role is named", async (t) => {
   db.psql("CREATE ROLE quiet_role LOGIN");
@@ -26,7 +27,13 @@ test("a dead database fails alone, and no host or role is named", async (t) => {
   t.after(tools.close);
   const report = await tools.json("health");
   const [dead, live] = records(report, "databases");
-  assert.deepEqual(dead, { name: "dead", status: "fail", version: null, size_bytes: null, error: "Cannot connect to dead: the server is unreachable." });
+  assert.deepEqual(dead, {
+    name: "dead",
+    status: "fail",
+    version: null,
+    size_bytes: null,
+    error: "Cannot connect to dead: the server is unreachable.",
+  });
   assert.equal(live.status, "ok");
   assert.equal(parseInt(live.version), major);
   assert.ok(live.size_bytes > 1e6);
@@ -37,12 +44,21 @@ test("a dead database fails alone, and no host or role is named", async (t) => {
 test("the SQL for what is missing provides it", () => {
   const bare = server.database("bare", "CREATE ROLE newcomer LOGIN; CREATE SCHEMA app; CREATE TABLE app.t (id int)");
   const before = health(bare.url("newcomer"));
-  for (const what of [/SELECT on 1 table in app/, /pg_monitor/, /extension pg_stat_statements/, /track_functions/, /module auto_explain/])
+  for (const what of [
+    /SELECT on 1 table in app/,
+    /pg_monitor/,
+    /extension pg_stat_statements/,
+    /track_functions/,
+    /module auto_explain/,
+  ])
     assert.match(lacks(before).join("\n"), what);
   for (const { what, sql } of records(before, "missing"))
     if (!cannotBeProvided(what)) bare.psql(sql, { args: ["-v", "role=newcomer"] });
   const report = health(bare.url("newcomer"));
-  assert.deepEqual(lacks(report).filter((what) => !cannotBeProvided(what)), []);
+  assert.deepEqual(
+    lacks(report).filter((what) => !cannotBeProvided(what)),
+    [],
+  );
   assert.deepEqual(findings(report), []);
 });
 
@@ -54,9 +70,15 @@ test("grants makes a role that reads everything, now and later, and writes nothi
   db.psql(cli(args).stdout);
   db.psql("CREATE TABLE public.later (id serial)");
   const report = health(db.url("Read%20Only"));
-  assert.deepEqual(lacks(report).filter((what) => !cannotBeProvided(what) && what !== "track_functions"), []);
+  assert.deepEqual(
+    lacks(report).filter((what) => !cannotBeProvided(what) && what !== "track_functions"),
+    [],
+  );
   assert.deepEqual(findings(report), []);
-  assert.throws(() => db.psql("BEGIN READ WRITE; INSERT INTO later DEFAULT VALUES", { user: "Read%20Only" }), /permission denied/);
+  assert.throws(
+    () => db.psql("BEGIN READ WRITE; INSERT INTO later DEFAULT VALUES", { user: "Read%20Only" }),
+    /permission denied/,
+  );
 });
 
 test("grants works without a server", () => {
@@ -71,12 +93,15 @@ test("grants works without a server", () => {
 });
 
 test("a role that can do more than read is reported", () => {
-  const owned = server.database("owned", `
+  const owned = server.database(
+    "owned",
+    `
     CREATE TABLE t (id int);
     CREATE ROLE writers; GRANT UPDATE (id) ON t TO writers;
     CREATE ROLE by_set_role LOGIN NOINHERIT IN ROLE writers;
     CREATE ROLE reads_files LOGIN IN ROLE pg_read_server_files;
-    CREATE ROLE makes_roles LOGIN CREATEROLE`);
+    CREATE ROLE makes_roles LOGIN CREATEROLE`,
+  );
   for (const [role, severity, message] of [
     ["postgres", "medium", /is a superuser/],
     ["by_set_role", "low", /may change 1 table \(such as public\.t\)/],

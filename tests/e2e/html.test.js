@@ -28,7 +28,11 @@ async function open(t, args, { width = 1000, colorScheme = "light" } = {}) {
   const { status, stdout, stderr } = cli([...args, "--format", "html", "--url", database.url()]);
   assert.equal(status, 0, stderr);
   fs.writeFileSync(`${folder}/page.html`, stdout);
-  const page = await browser.newPage({ viewport: { width, height: 700 }, colorScheme, permissions: ["clipboard-read", "clipboard-write"] });
+  const page = await browser.newPage({
+    viewport: { width, height: 700 },
+    colorScheme,
+    permissions: ["clipboard-read", "clipboard-write"],
+  });
   t.after(() => page.close());
   const trouble = [];
   page.on("request", (request) => request.url().endsWith("/page.html") || trouble.push(request.url()));
@@ -60,9 +64,12 @@ test("dark and light differ, and both fit a phone", needsBrowser, async (t) => {
 });
 
 test("a plan is a tree, shaded by self time", needsBrowser, async (t) => {
-  const sql = "SELECT p.category, sum(quantity) FROM shop.order_items JOIN shop.products p ON p.id = product_id GROUP BY 1";
+  const sql =
+    "SELECT p.category, sum(quantity) FROM shop.order_items JOIN shop.products p ON p.id = product_id GROUP BY 1";
   const page = await open(t, ["explain-query", sql, "--analyze"], { width: 600 });
-  const nodes = await page.locator(".node").evaluateAll((all) => all.map((node) => [node.offsetLeft, node.style.cssText]));
+  const nodes = await page
+    .locator(".node")
+    .evaluateAll((all) => all.map((node) => [node.offsetLeft, node.style.cssText]));
   assert.ok(nodes.length >= 4);
   assert.ok(nodes[1][0] > nodes[0][0]);
   assert.ok(new Set(nodes.map(([, style]) => style.split("background")[1])).size > 1);
@@ -91,7 +98,10 @@ test("values stay text and keep their digits", needsBrowser, async (t) => {
 for (const era of eras) {
   test(`${era}: a capable client gets the page as an app, and the model the same text`, needsBrowser, async (t) => {
     const capabilities = { extensions: { "io.modelcontextprotocol/ui": { mimeTypes: ["text/html;profile=mcp-app"] } } };
-    const [capable, plain] = await Promise.all([connect(database.url(), { era, capabilities }), connect(database.url(), { era })]);
+    const [capable, plain] = await Promise.all([
+      connect(database.url(), { era, capabilities }),
+      connect(database.url(), { era }),
+    ]);
     t.after(() => Promise.all([capable.close(), plain.close()]));
     const withApps = async ({ client }) => (await client.listTools()).tools.filter((tool) => tool._meta?.ui);
     const tools = await withApps(capable);

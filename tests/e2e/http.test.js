@@ -36,7 +36,10 @@ for (const era of eras) {
       const steps = [];
       await text("activity", { seconds: 1 }, { onprogress: ({ progress }) => steps.push(progress) });
       assert.ok(steps.length > 0);
-      assert.deepEqual(steps, [...new Set(steps)].sort((a, b) => a - b));
+      assert.deepEqual(
+        steps,
+        [...new Set(steps)].sort((a, b) => a - b),
+      );
       await close();
     });
 
@@ -45,7 +48,8 @@ for (const era of eras) {
       const answers = [{ action: "accept", content: { ok: true } }, { action: "decline" }];
       client.setRequestHandler(era === "legacy" ? ElicitRequestSchema : "elicitation/create", () => answers.shift());
       const explain = async () =>
-        (await call("explain_query", { sql: "SELECT count(*) FROM generate_series(1, 1000)", analyze: true })).content[0].text;
+        (await call("explain_query", { sql: "SELECT count(*) FROM generate_series(1, 1000)", analyze: true }))
+          .content[0].text;
       assert.match(await explain(), /execution_ms/);
       assert.doesNotMatch(await explain(), /execution_ms/);
       assert.equal(answers.length, 0);
@@ -71,9 +75,11 @@ for (const era of eras) {
 
     test("gets its own replies among many", async () => {
       const clients = await Promise.all(Array.from({ length: 10 }, () => server.connect(era)));
-      await Promise.all(Array.from({ length: 100 }, async (_, n) => {
-        assert.deepEqual(records(await clients[n % 10].json("query", { sql: `SELECT ${n} AS n` }), "rows"), [{ n }]);
-      }));
+      await Promise.all(
+        Array.from({ length: 100 }, async (_, n) => {
+          assert.deepEqual(records(await clients[n % 10].json("query", { sql: `SELECT ${n} AS n` }), "rows"), [{ n }]);
+        }),
+      );
       await Promise.all(clients.map((client) => client.close()));
     });
   });
@@ -95,7 +101,11 @@ test("a client that leaves frees its database connection, whether or not its rep
 });
 
 test("a client that leaves in the middle of a stream ends its call", async () => {
-  const { headers, body } = modern("tools/call", { name: "activity", arguments: { seconds: 60 }, _meta: { progressToken: "p" } });
+  const { headers, body } = modern("tools/call", {
+    name: "activity",
+    arguments: { seconds: 60 },
+    _meta: { progressToken: "p" },
+  });
   const response = await fetch(server.url, { method: "POST", headers, body });
   assert.equal(response.headers.get("content-type"), "text/event-stream");
   const reader = response.body.getReader();
@@ -180,7 +190,9 @@ test("a legacy session keeps what was agreed until it is ended", async () => {
     assert.equal((await server.send(legacy("ping", {}, inSession(unknown)))).status, 404);
 
   const gate = await Gate.shut(database);
-  const running = server.send(legacy("tools/call", { name: "query", arguments: { sql: Gate.sql } }, inSession(current)));
+  const running = server.send(
+    legacy("tools/call", { name: "query", arguments: { sql: Gate.sql } }, inSession(current)),
+  );
   await gate.waiting(1);
   const end = () => server.send({ method: "DELETE", headers: { ...bearer(key), ...inSession(current) } });
   assert.equal((await end()).status, 200);

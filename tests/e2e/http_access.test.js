@@ -35,7 +35,10 @@ test("it refuses to start, and says why", () => {
     [{}, '[http]\ntls_cert = "pgsounder.toml"\ntls_key = "pgsounder.toml"', "0", /matching pair in PEM/],
   ];
   for (const [env, more, address, message] of table) {
-    const { status, stderr } = cli(["serve", "--http", address, ...withConfig(more)], { env: { MCP_API_KEY: key, ...env }, timeout: 30_000 });
+    const { status, stderr } = cli(["serve", "--http", address, ...withConfig(more)], {
+      env: { MCP_API_KEY: key, ...env },
+      timeout: 30_000,
+    });
     assert.match(stderr, message);
     assert.ok(status === 1 || status === 2, stderr);
     assert.doesNotMatch(stderr, /fifteen-letters|Sanitizer/);
@@ -47,7 +50,14 @@ test("only the health routes are open, and they tell nothing", async () => {
     const { status, text } = await request(server.base + path, { headers: { host: "a-load-balancer" } });
     assert.deepEqual([status, text], [200, '{"status":"UP"}']);
   }
-  for (const path of ["/mcp", "/metrics", "/actuator/prometheus", "/", `/mcp?access_token=${key}`, "/healthz%2f..%2fmetrics"]) {
+  for (const path of [
+    "/mcp",
+    "/metrics",
+    "/actuator/prometheus",
+    "/",
+    `/mcp?access_token=${key}`,
+    "/healthz%2f..%2fmetrics",
+  ]) {
     const { status, headers, text } = await request(server.base + path);
     assert.deepEqual([status, headers["www-authenticate"]], [401, 'Bearer realm="pgsounder"'], path);
     assert.doesNotMatch(text, /payroll/);
@@ -65,17 +75,32 @@ test("the key must be whole and exact", async () => {
 });
 
 test("Host and Origin are compared whole", async () => {
-  for (const host of ["localhost", "LOCALHOST:1", "[::1]:8080", "db.example.com"]) assert.equal(await ping({ host }), 200, host);
-  for (const host of ["evil.invalid", "localhost.evil.invalid", "localhost:80@evil.invalid", "xdb.example.com", "[::1]x"])
+  for (const host of ["localhost", "LOCALHOST:1", "[::1]:8080", "db.example.com"])
+    assert.equal(await ping({ host }), 200, host);
+  for (const host of [
+    "evil.invalid",
+    "localhost.evil.invalid",
+    "localhost:80@evil.invalid",
+    "xdb.example.com",
+    "[::1]x",
+  ])
     assert.equal(await ping({ host }), 403, host);
-  for (const origin of ["http://localhost:6274", "https://app.example.com"]) assert.equal(await ping({ origin }), 200, origin);
-  const foreign = ["null", "", "http://app.example.com", "https://app.example.com.evil.invalid", "http://localhost@evil.invalid"];
+  for (const origin of ["http://localhost:6274", "https://app.example.com"])
+    assert.equal(await ping({ origin }), 200, origin);
+  const foreign = [
+    "null",
+    "",
+    "http://app.example.com",
+    "https://app.example.com.evil.invalid",
+    "http://localhost@evil.invalid",
+  ];
   for (const origin of foreign) assert.equal(await ping({ origin }), 403, origin);
   assert.match((await server.send(legacy("ping", {}, { host: "wiki" }))).text, /wiki is not in \[http\] allowed_hosts/);
 });
 
 test("a page from an allowed origin passes its browser's preflight", async () => {
-  const preflight = (origin) => server.send({ method: "OPTIONS", headers: { origin, "access-control-request-method": "POST" } });
+  const preflight = (origin) =>
+    server.send({ method: "OPTIONS", headers: { origin, "access-control-request-method": "POST" } });
   const { status, headers } = await preflight("https://app.example.com");
   assert.deepEqual([status, headers["access-control-allow-origin"]], [204, "https://app.example.com"]);
   assert.match(headers["access-control-allow-headers"], /Authorization.*Mcp-Method/);
@@ -83,10 +108,16 @@ test("a page from an allowed origin passes its browser's preflight", async () =>
   assert.deepEqual([refused.status, refused.headers["access-control-allow-origin"]], [403, undefined]);
 });
 
-test("a stdio process loads none of the HTTP libraries", { skip: process.platform !== "linux" && "needs /proc" }, async () => {
-  const loaded = (pid) => [...new Set(fs.readFileSync(`/proc/${pid}/maps`, "utf8").match(/lib(microhttpd|cjose|curl)/g))];
-  const stdio = await connect(withConfig(""));
-  await stdio.text("list_databases");
-  assert.deepEqual([loaded(stdio.pid), loaded(server.child.pid)], [[], ["libmicrohttpd"]]);
-  await stdio.close();
-});
+test(
+  "a stdio process loads none of the HTTP libraries",
+  { skip: process.platform !== "linux" && "needs /proc" },
+  async () => {
+    const loaded = (pid) => [
+      ...new Set(fs.readFileSync(`/proc/${pid}/maps`, "utf8").match(/lib(microhttpd|cjose|curl)/g)),
+    ];
+    const stdio = await connect(withConfig(""));
+    await stdio.text("list_databases");
+    assert.deepEqual([loaded(stdio.pid), loaded(server.child.pid)], [[], ["libmicrohttpd"]]);
+    await stdio.close();
+  },
+);

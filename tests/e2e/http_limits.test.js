@@ -58,7 +58,12 @@ test("past 1,024 connections a new one is closed at once, and the others go on",
   sockets[0].write(headOf({ connection: "close" }, "GET /healthz"));
   assert.match(await sockets[0].ended, /"UP"/);
   sockets.forEach((socket) => socket.destroy());
-  await until(() => server.metric("mcp_http_connections").then((count) => count === 1, () => false));
+  await until(() =>
+    server.metric("mcp_http_connections").then(
+      (count) => count === 1,
+      () => false,
+    ),
+  );
 });
 
 test("when the queue is full a call is refused at once, bar those for incidents, and every queued one is answered", async () => {
@@ -87,7 +92,12 @@ test("SIGTERM lets a running call finish, takes no new connection, and exits", a
   const running = stopping.send(query(Gate.sql));
   await gate.waiting(1);
   stopping.child.kill("SIGTERM");
-  await until(() => request(`${stopping.base}/healthz`).then(() => false, ({ code }) => code === "ECONNREFUSED"));
+  await until(() =>
+    request(`${stopping.base}/healthz`).then(
+      () => false,
+      ({ code }) => code === "ECONNREFUSED",
+    ),
+  );
   kept.write(headOf({}, "GET /healthz"));
   assert.match(await kept.ended, /^HTTP\/1.1 503 /);
   await gate.open();

@@ -16,9 +16,12 @@ let postgres, database, server, tls;
 before(async () => {
   postgres = await Server.start();
   database = postgres.database("app", Gate.table);
-  const config = configFile(`[databases.app]\nurl = "${database.url()}"\n[http]\ntls_cert = "cert.pem"\ntls_key = "key.pem"`);
+  const config = configFile(
+    `[databases.app]\nurl = "${database.url()}"\n[http]\ntls_cert = "cert.pem"\ntls_key = "key.pem"`,
+  );
   const cwd = path.dirname(config);
-  const command = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key.pem -out cert.pem -subj /CN=test";
+  const command =
+    "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key.pem -out cert.pem -subj /CN=test";
   execFileSync("openssl", [...command.split(" "), "-addext", "subjectAltName=IP:127.0.0.1"], { cwd, stdio: "pipe" });
   tls = { module: https, ca: fs.readFileSync(`${cwd}/cert.pem`) };
   server = await serve(["--config", config], { env: Gate.patience });

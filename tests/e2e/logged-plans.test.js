@@ -9,7 +9,8 @@ import { major, scratchFolder, Server, until } from "./support/postgres.js";
 const endings = ["log", "csv", ...(major >= 15 ? ["json"] : [])];
 let server, database;
 const logOf = (ending) => `${server.data}/log/server.${ending}`;
-const lookup = (id) => `SELECT *\n  FROM t -- "quoted", \\ and é\n  WHERE id IN (${id}) AND s <> 'secret ${id}\nFilter: secret'`;
+const lookup = (id) =>
+  `SELECT *\n  FROM t -- "quoted", \\ and é\n  WHERE id IN (${id}) AND s <> 'secret ${id}\nFilter: secret'`;
 
 before(async () => {
   server = await Server.start({
@@ -39,12 +40,16 @@ before(async () => {
      ${lookup(4)}; ${lookup(5)};
      SELECT 'LOG:  duration: 99999.000 ms  plan:\n\tQuery Text: forged\n\tResult  (cost=0.00..0.01 rows=1 width=4)\n' AS last_of_all;`,
   );
-  for (const ending of endings) await until(() => /"Query Text.*last_of_all/.test(fs.readFileSync(logOf(ending), "utf8")));
+  for (const ending of endings)
+    await until(() => /"Query Text.*last_of_all/.test(fs.readFileSync(logOf(ending), "utf8")));
 });
 after(() => server.stop());
 
 async function logged(logs, args, settings = "") {
-  const tools = await connect(["--config", configFile(`[databases.app]\nurl = "${database.url()}"\nlogs = "${logs}"\n[settings]\n${settings}`)]);
+  const tools = await connect([
+    "--config",
+    configFile(`[databases.app]\nurl = "${database.url()}"\nlogs = "${logs}"\n[settings]\n${settings}`),
+  ]);
   try {
     const result = await tools.call("logged_plans", { format: "json", ...args });
     return result.isError ? result.content[0].text : JSON.parse(result.content[0].text);
@@ -60,7 +65,10 @@ for (const ending of endings)
     assert.match(statements[0].query, /^SELECT \* FROM t WHERE id IN \([45]\) AND s <> '<redacted>'$/);
     assert.deepEqual([statements[0].runs, statements[0].plans], [5, 2]);
     const [changed] = findings(report, "PLAN_CHANGED");
-    assert.match(changed.message, /^Statement 1: From 20.* Seq Scan on t in place of Index Scan using t_id on t, .*\(runs: 3, then 2\)/);
+    assert.match(
+      changed.message,
+      /^Statement 1: From 20.* Seq Scan on t in place of Index Scan using t_id on t, .*\(runs: 3, then 2\)/,
+    );
     assert.equal(changed.severity, "high");
     assert.match(findings(report, "SEQ_SCAN_ON_LARGE_TABLE")[0].message, /100,000 rows/);
     assert.doesNotMatch(JSON.stringify(report), /secret|forged/);
@@ -76,7 +84,10 @@ test("literals show when redaction is off", async () => {
 test("since and queryid select", async () => {
   const queryid = database.psql("SELECT queryid FROM pg_stat_statements WHERE query LIKE '%WHERE id IN%'");
   for (const ending of endings) {
-    assert.deepEqual(records(await logged(logOf(ending), { queryid, since: "1 hour" }), "statements").map((row) => row.runs), [5]);
+    assert.deepEqual(
+      records(await logged(logOf(ending), { queryid, since: "1 hour" }), "statements").map((row) => row.runs),
+      [5],
+    );
     assert.match((await logged(logOf(ending), { since: "2999-01-01" })).notes[0], /No logged plan matches/);
   }
   assert.match(await logged(logOf("log"), { since: "soon" }), /Cannot read since/);
@@ -88,7 +99,10 @@ test("an entry pasted from any log is read", async () => {
   try {
     for (const ending of endings) {
       const report = await tools.json("explain_query", { plan: fs.readFileSync(logOf(ending), "utf8") });
-      assert.deepEqual([records(report, "nodes")[0].node, report.notes], ["Result", ["The text holds more than one plan; this is the first."]]);
+      assert.deepEqual(
+        [records(report, "nodes")[0].node, report.notes],
+        ["Result", ["The text holds more than one plan; this is the first."]],
+      );
     }
   } finally {
     await tools.close();
@@ -110,7 +124,8 @@ const fromFiles = (files, ...args) => {
   assert.equal(run.status, 0, run.stderr);
   return JSON.parse(run.stdout);
 };
-const entry = (query, ms = 1) => `LOG:  duration: ${ms}.000 ms  plan:\n\tQuery Text: ${query}\n\tResult  (cost=0.00..0.01 rows=1 width=4)\n`;
+const entry = (query, ms = 1) =>
+  `LOG:  duration: ${ms}.000 ms  plan:\n\tQuery Text: ${query}\n\tResult  (cost=0.00..0.01 rows=1 width=4)\n`;
 
 test("no entry is lost where one read ends, whatever the line ends or the file's name", () => {
   for (const ending of endings) {
@@ -123,9 +138,18 @@ test("no entry is lost where one read ends, whatever the line ends or the file's
 
 test("what is left out is said", () => {
   const many = Array.from({ length: 10100 }, (_, i) => entry(`SELECT c${i}`)).join("");
-  const files = { "a.gz": gzipSync("x"), b: entry("x".repeat(5 << 20)) + entry("SELECT dear", 50) + many + "LOG:  duration: 1.0 ms  plan:\n\tQuery" };
+  const files = {
+    "a.gz": gzipSync("x"),
+    b: entry("x".repeat(5 << 20)) + entry("SELECT dear", 50) + many + "LOG:  duration: 1.0 ms  plan:\n\tQuery",
+  };
   const report = fromFiles(files, "--since", "1h");
-  for (const note of [/a\.gz: it is compressed/, /more than 4.*: 1\./, /cut off.*: 1\./, /without a time/, /5000 runs of the cheapest/])
+  for (const note of [
+    /a\.gz: it is compressed/,
+    /more than 4.*: 1\./,
+    /cut off.*: 1\./,
+    /without a time/,
+    /5000 runs of the cheapest/,
+  ])
     assert.match(report.notes.join("\n"), note);
   assert.equal(records(report, "statements")[0].query, "SELECT dear");
 });

@@ -37,16 +37,41 @@ const guarded = (sql) => `SET lock_timeout = '1s'; ${sql}`;
 
 test("scripts as migration tools write them", async () => {
   const expected = {
-    django: ["high BLOCKS_WRITES public.orders", "high BLOCKS_READS public.orders", "high BLOCKS_READS public.customers", "medium NO_LOCK_TIMEOUT public.orders"],
+    django: [
+      "high BLOCKS_WRITES public.orders",
+      "high BLOCKS_READS public.orders",
+      "high BLOCKS_READS public.customers",
+      "medium NO_LOCK_TIMEOUT public.orders",
+    ],
     flyway: ["high TABLE_REWRITE public.orders", "high BLOCKS_READS public.orders"],
-    alembic: ["high BLOCKS_WRITES public.orders", "high BLOCKS_WRITES public.customers", "high BLOCKS_READS public.orders", "medium NO_LOCK_TIMEOUT public.orders"],
-    rails: ["medium BLOCKS_WRITES public.orders", "medium BLOCKS_READS public.customers", "medium BLOCKS_READS public.customers", "medium NO_LOCK_TIMEOUT public.orders"],
-    prisma: ['medium TABLE_REWRITE public."User"', 'medium BLOCKS_READS public."User"', 'medium BLOCKS_READS public."User"', 'medium BLOCKS_WRITES public."User"', 'medium NO_LOCK_TIMEOUT public."User"'],
+    alembic: [
+      "high BLOCKS_WRITES public.orders",
+      "high BLOCKS_WRITES public.customers",
+      "high BLOCKS_READS public.orders",
+      "medium NO_LOCK_TIMEOUT public.orders",
+    ],
+    rails: [
+      "medium BLOCKS_WRITES public.orders",
+      "medium BLOCKS_READS public.customers",
+      "medium BLOCKS_READS public.customers",
+      "medium NO_LOCK_TIMEOUT public.orders",
+    ],
+    prisma: [
+      'medium TABLE_REWRITE public."User"',
+      'medium BLOCKS_READS public."User"',
+      'medium BLOCKS_READS public."User"',
+      'medium BLOCKS_WRITES public."User"',
+      'medium NO_LOCK_TIMEOUT public."User"',
+    ],
   };
   for (const [name, lines] of Object.entries(expected)) {
     const report = await check(script(name));
     assert.deepEqual(summary(report), lines, name);
-    assert.deepEqual(await check(`\ufeff${script(name).replaceAll("\n", "\r\n")}`), report, `${name} with a BOM and CRLF`);
+    assert.deepEqual(
+      await check(`\ufeff${script(name).replaceAll("\n", "\r\n")}`),
+      report,
+      `${name} with a BOM and CRLF`,
+    );
   }
 });
 
@@ -62,8 +87,12 @@ test("a safe script has no finding, and --fail-on gates a risky one", async () =
 });
 
 test("locks last until COMMIT", async () => {
-  const steps = "ALTER TABLE orders ADD CONSTRAINT k CHECK (total > 0) NOT VALID;\nALTER TABLE orders VALIDATE CONSTRAINT k;";
-  for (const report of [await check(guarded(`BEGIN; ${steps} COMMIT`)), await check(guarded(steps), { in_transaction: true })]) {
+  const steps =
+    "ALTER TABLE orders ADD CONSTRAINT k CHECK (total > 0) NOT VALID;\nALTER TABLE orders VALIDATE CONSTRAINT k;";
+  for (const report of [
+    await check(guarded(`BEGIN; ${steps} COMMIT`)),
+    await check(guarded(steps), { in_transaction: true }),
+  ]) {
     assert.deepEqual(summary(report), ["high BLOCKS_READS public.orders"]);
     assert.match(report.findings[0].message, /line 1 lasts until COMMIT.*line 2 scans it/);
   }
@@ -108,10 +137,17 @@ test("today's rows: counts and a read that shows them, never a value", async () 
   ]) {
     const report = await check(ddl);
     const failures = findings(report, "WILL_FAIL");
-    assert.deepEqual(failures.map((finding) => finding.count), count === null ? [] : [count], ddl);
+    assert.deepEqual(
+      failures.map((finding) => finding.count),
+      count === null ? [] : [count],
+      ddl,
+    );
     assert.doesNotMatch(JSON.stringify(report), /secret|98765/i);
     if (count) assert.equal(records(await tools.json("query", { sql: failures[0].sql }), "rows").length, count, ddl);
-    const fails = await session.query(`BEGIN; ${ddl}`).then(() => false, () => true);
+    const fails = await session.query(`BEGIN; ${ddl}`).then(
+      () => false,
+      () => true,
+    );
     await session.query("ROLLBACK");
     assert.equal(fails, count !== null, ddl);
   }
@@ -121,7 +157,9 @@ test("rows that were not tried are named as such", async () => {
   const [note] = (await check("ALTER TABLE dirty ADD CHECK (big < 500)")).notes;
   assert.deepEqual(records(await tools.json("query", { sql: note.split("query: ")[1] }), "rows"), [{ count: 1 }]);
   const limited = await connect(database.url("reader"), { env: { PGSOUNDER_MAX_PROFILE_ROWS: "100" } });
-  const sql = ["hidden ALTER a", "dirty ALTER email", "customers ALTER name"].map((t) => `ALTER TABLE ${t} SET NOT NULL;`);
+  const sql = ["hidden ALTER a", "dirty ALTER email", "customers ALTER name"].map(
+    (t) => `ALTER TABLE ${t} SET NOT NULL;`,
+  );
   const report = await limited.json("check_migration", { sql: sql.join("\n") });
   await limited.close();
   assert.match(report.notes.join("\n"), /Line 1 .*may not read.*\nLine 2 .*may not read.*\nLine 3 .*first 100 rows/);
@@ -136,7 +174,10 @@ test("IF NOT EXISTS does not hide the invalid index of an earlier attempt", asyn
 });
 
 test("what depends on a dropped object is named", async () => {
-  const broken = async (sql) => findings(await check(sql), "BREAKS_DEPENDENTS").map((f) => `${f.severity} ${f.message}`).join();
+  const broken = async (sql) =>
+    findings(await check(sql), "BREAKS_DEPENDENTS")
+      .map((f) => `${f.severity} ${f.message}`)
+      .join();
   assert.match(await broken("ALTER TABLE orders DROP total CASCADE"), /high .*cascades to view public.order_totals/);
   assert.match(await broken("DROP TABLE customers"), /high .*foreign key known of public.dirty/);
   assert.match(await broken('DROP TYPE "Role"'), /column role of public."User"/);
@@ -159,7 +200,12 @@ test("it names who is in the way, and answers under ACCESS EXCLUSIVE", async () 
   const report = await check(`ALTER TABLE orders ALTER note SET NOT NULL; CREATE UNIQUE INDEX ON events (id, at);
                               ALTER TABLE dirty ADD FOREIGN KEY (id) REFERENCES customers`);
   await session.query("ROLLBACK");
-  assert.deepEqual(findings(report, "WOULD_WAIT").map((f) => f.object).sort(), ["public.customers", "public.events", "public.orders"]);
+  assert.deepEqual(
+    findings(report, "WOULD_WAIT")
+      .map((f) => f.object)
+      .sort(),
+    ["public.customers", "public.events", "public.orders"],
+  );
   assert.equal(report.notes.filter((note) => /not tried.*locked/.test(note)).length, 3);
   assert.ok(records(report, "statements")[0].size_bytes > 0);
 });
@@ -181,8 +227,14 @@ test("what cannot be read is NOT_UNDERSTOOD, and the rest goes on", async () => 
     SELECT 'never closed`);
   const lines = findings(report, "NOT_UNDERSTOOD").map((finding) => Number(/\d+/.exec(finding.message)));
   assert.deepEqual(lines, [1, 2, 3, 4, 5, 6, 7, 9, 14]);
-  assert.deepEqual(records(report, "statements").map((row) => row.line), [10, 13]);
-  assert.deepEqual(findings(report, "WILL_FAIL").map((finding) => finding.severity), ["medium"]);
+  assert.deepEqual(
+    records(report, "statements").map((row) => row.line),
+    [10, 13],
+  );
+  assert.deepEqual(
+    findings(report, "WILL_FAIL").map((finding) => finding.severity),
+    ["medium"],
+  );
 });
 
 test("none of the script reaches the server", async () => {
@@ -204,16 +256,25 @@ test("none of the script reaches the server", async () => {
 });
 
 async function checkOnEmptyDatabase(name, sql) {
-  const { stdout, stderr } = cli(["check_migration", "-", "--format", "json", "--url", server.database(name).url()], { input: sql });
+  const { stdout, stderr } = cli(["check_migration", "-", "--format", "json", "--url", server.database(name).url()], {
+    input: sql,
+  });
   assert.deepEqual(findings(JSON.parse(stdout || stderr)), []);
 }
 
 test("pg_dump's output, with its COPY data, is understood", async () => {
   const odd = awkward(server);
-  await checkOnEmptyDatabase("restored", execFileSync(`${pgbin}/pg_dump`, ["--exclude-table-data=broad", "--exclude-table-data=fresh", odd.url()]));
-  const names = odd.psql("SELECT oid::regclass FROM pg_class WHERE relkind IN ('r', 'p') AND NOT relispartition AND oid > 16383");
+  await checkOnEmptyDatabase(
+    "restored",
+    execFileSync(`${pgbin}/pg_dump`, ["--exclude-table-data=broad", "--exclude-table-data=fresh", odd.url()]),
+  );
+  const names = odd.psql(
+    "SELECT oid::regclass FROM pg_class WHERE relkind IN ('r', 'p') AND NOT relispartition AND oid > 16383",
+  );
   const sql = names.split("\n").map((name) => `ALTER TABLE ${name} ADD added int NOT NULL;`);
-  const report = JSON.parse(cli(["check_migration", "-", "--format", "json", "--url", odd.url()], { input: sql.join("\n") }).stdout);
+  const report = JSON.parse(
+    cli(["check_migration", "-", "--format", "json", "--url", odd.url()], { input: sql.join("\n") }).stdout,
+  );
   const empty = ['archive."User"', "no_columns", "no_rows", "lo_import"];
   assert.equal(findings(report, "WILL_FAIL").length, sql.length - empty.length);
 });

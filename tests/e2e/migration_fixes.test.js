@@ -21,7 +21,8 @@ const plain = `
   CREATE TABLE "T t" (id int, "A a" int, v varchar(9) NOT NULL DEFAULT '0');
   INSERT INTO "T t" SELECT g, g, g FROM generate_series(1, 20) g;`;
 const indexed = `${plain} CREATE INDEX i ON "T t" (id); CREATE MATERIALIZED VIEW mv AS TABLE p; CREATE UNIQUE INDEX ON mv (id);`;
-const large = "CREATE TABLE big (id int PRIMARY KEY, a int); INSERT INTO big SELECT generate_series(1, 10000); ANALYZE big;";
+const large =
+  "CREATE TABLE big (id int PRIMARY KEY, a int); INSERT INTO big SELECT generate_series(1, 10000); ANALYZE big;";
 const partitioned = `${plain}
   CREATE TABLE m (id int, d date NOT NULL) PARTITION BY RANGE (d); CREATE TABLE m2 (LIKE m);
   CREATE TABLE m1 PARTITION OF m FOR VALUES FROM ('2020-01-01') TO ('2021-01-01');
@@ -63,7 +64,11 @@ async function contents(schema) {
     UNION ALL SELECT proname::text FROM pg_proc WHERE pronamespace = current_schema::regnamespace
     ORDER BY 1`);
   const rows = [];
-  for (const { name } of (await session.query("SELECT quote_ident(tablename) AS name FROM pg_tables WHERE schemaname = current_schema ORDER BY 1")).rows)
+  for (const { name } of (
+    await session.query(
+      "SELECT quote_ident(tablename) AS name FROM pg_tables WHERE schemaname = current_schema ORDER BY 1",
+    )
+  ).rows)
     rows.push((await session.query(`SELECT md5(string_agg(to_jsonb(t)::text, '' ORDER BY id)) FROM ${name} t`)).rows);
   return { shape: shape.rows, rows };
 }
@@ -82,7 +87,10 @@ for (const [i, [setup, ddl, equivalent = ddl]] of statements.entries()) {
     const second = findings(await tools.json("check_migration", { sql: fix }));
     // The server adopts the work done on partitions, and proves more about a default partition than the rules do.
     if (!setup.includes("PARTITION") || (ddl === attach && setup === partitioned))
-      assert.deepEqual(second.filter((finding) => finding.code !== "NOT_UNDERSTOOD" && finding.severity !== "low"), []);
+      assert.deepEqual(
+        second.filter((finding) => finding.code !== "NOT_UNDERSTOOD" && finding.severity !== "low"),
+        [],
+      );
     database.psql(fix);
     await session.query(`CREATE SCHEMA direct${i}; SET search_path = direct${i}; ${setup} ${equivalent}`);
     assert.deepEqual(await contents(`fixed${i}`), await contents(`direct${i}`));
@@ -93,7 +101,10 @@ test("a column that others use gets a twin that stays current, and is not swappe
   const { fix, message } = await fixOf("twin", indexed, `ALTER TABLE "T t" ALTER id TYPE bigint`);
   assert.match(message, /fills a twin column and stops/);
   database.psql(fix);
-  assert.equal(database.psql(`INSERT INTO twin."T t" VALUES (99); SELECT count(*) FROM twin."T t" WHERE new_id = id`), "21");
+  assert.equal(
+    database.psql(`INSERT INTO twin."T t" VALUES (99); SELECT count(*) FROM twin."T t" WHERE new_id = id`),
+    "21",
+  );
 });
 
 test("a partition is detached concurrently", { skip: major < 14 }, async () => {

@@ -24,7 +24,14 @@ const now = () => Math.floor(Date.now() / 1000);
 async function withKeys(keys, more = () => "") {
   const issuer = await keyServer(keys);
   const server = await serveWith(`issuer = "${issuer.issuer}"\nresource = "${resource}"\n${more(issuer)}`);
-  const claims = (changes) => ({ iss: issuer.issuer, aud: resource, sub: "analyst", exp: now() + 600, scope: scopes.join(" "), ...changes });
+  const claims = (changes) => ({
+    iss: issuer.issuer,
+    aud: resource,
+    sub: "analyst",
+    exp: now() + 600,
+    scope: scopes.join(" "),
+    ...changes,
+  });
   return {
     issuer,
     server,
@@ -72,7 +79,12 @@ describe("tokens and scopes", () => {
     for (const path of ["", "/mcp"]) {
       const { json } = await request(`${server.base}/.well-known/oauth-protected-resource${path}`);
       const authorization_servers = [setup.issuer.issuer];
-      assert.deepEqual(json, { resource, authorization_servers, scopes_supported: scopes, bearer_methods_supported: ["header"] });
+      assert.deepEqual(json, {
+        resource,
+        authorization_servers,
+        scopes_supported: scopes,
+        bearer_methods_supported: ["header"],
+      });
     }
     const { status, headers } = await server.send(legacy("ping", {}, { authorization: undefined, host: "db.invalid" }));
     assert.deepEqual([status, headers["www-authenticate"]], [401, `Bearer ${metadata}, scope="${scopes.join(" ")}"`]);
@@ -81,7 +93,14 @@ describe("tokens and scopes", () => {
   });
 
   test("valid tokens pass, and so does the key", async () => {
-    const valid = [token({}, rsa), token(), token({}, rsa, { kid: undefined }), token({ aud: ["other", `${resource}/`] }), token({ nbf: now() + 20 }), key];
+    const valid = [
+      token({}, rsa),
+      token(),
+      token({}, rsa, { kid: undefined }),
+      token({ aud: ["other", `${resource}/`] }),
+      token({ nbf: now() + 20 }),
+      key,
+    ];
     for (const [i, text] of valid.entries()) assert.equal((await setup.ping(text)).status, 200, `token ${i}`);
     assert.equal(setup.issuer.downloads, 1);
   });
@@ -112,7 +131,10 @@ describe("tokens and scopes", () => {
       [token().replace(/[^.]+$/, ""), /signed/],
       [`${unsigned({ alg: "none" })}.`, /RS256 or ES256/],
       [`${asHmac}.${createHmac("sha256", publicPem).update(asHmac).digest("base64url")}`, /RS256 or ES256/],
-      ...["opaque", "..", "a.b.c", `${encode([])}.e30.AA`, `${encode({ alg: 7 })}.e30.AA`, `${head}..`].map((text) => [text, /The token/]),
+      ...["opaque", "..", "a.b.c", `${encode([])}.e30.AA`, `${encode({ alg: 7 })}.e30.AA`, `${head}..`].map((text) => [
+        text,
+        /The token/,
+      ]),
     ];
     for (const [text, reason] of table) {
       const { status, headers, json } = await setup.ping(text);
@@ -124,7 +146,8 @@ describe("tokens and scopes", () => {
 
   test("scopes decide what a caller sees", async () => {
     const seenWith = async (claims) => {
-      const list = async (kind) => (await server.send(modern(`${kind}/list`, {}, bearer(token(claims))))).json.result[kind];
+      const list = async (kind) =>
+        (await server.send(modern(`${kind}/list`, {}, bearer(token(claims))))).json.result[kind];
       const tools = (await list("tools")).map(({ name }) => name);
       return [tools.includes("query"), tools.includes("blocking_sessions"), (await list("resources")).length > 0];
     };
@@ -136,20 +159,30 @@ describe("tokens and scopes", () => {
   test("a call beyond its scopes gets 403, the scopes to ask for, and an audit line", async () => {
     const narrow = bearer(token({ sub: "on-call", scope: performanceScope }));
     const call = { name: "query", arguments: { sql: "SELECT 1" }, _meta: { progressToken: 1 } };
-    const attempts = [query("SELECT 1", narrow), legacy("tools/call", call, narrow), modern("resources/read", { uri: "pg://databases" }, narrow)];
+    const attempts = [
+      query("SELECT 1", narrow),
+      legacy("tools/call", call, narrow),
+      modern("resources/read", { uri: "pg://databases" }, narrow),
+    ];
     for (const options of attempts) {
       const { status, headers, json } = await server.send(options);
-      assert.deepEqual([status, headers["www-authenticate"]], [403, `Bearer error="insufficient_scope", ${metadata}, scope="${scopes.join(" ")}"`]);
+      assert.deepEqual(
+        [status, headers["www-authenticate"]],
+        [403, `Bearer error="insufficient_scope", ${metadata}, scope="${scopes.join(" ")}"`],
+      );
       assert.match(json.error.message, /needs the scope pgsounder:data/);
     }
-    await until(() => server.audit().filter((line) => line.caller === "on-call" && line.reason === "scope").length === 3);
+    await until(
+      () => server.audit().filter((line) => line.caller === "on-call" && line.reason === "scope").length === 3,
+    );
     assert.equal((await request(`${server.base}/metrics`, { headers: narrow })).status, 403);
   });
 
   test("a session and a rate limit belong to one subject", async () => {
     const [one, two] = [bearer(token({ sub: "one" })), bearer(token({ sub: "two" }))];
     const opened = await server.send(legacy("initialize", { protocolVersion: "2025-11-25" }, one));
-    const inSession = async (who) => (await server.send(legacy("ping", {}, { ...who, "mcp-session-id": opened.headers["mcp-session-id"] }))).status;
+    const inSession = async (who) =>
+      (await server.send(legacy("ping", {}, { ...who, "mcp-session-id": opened.headers["mcp-session-id"] }))).status;
     assert.deepEqual(await Promise.all([one, two, { authorization: undefined }].map(inSession)), [200, 404, 401]);
 
     const refusals = [];
@@ -171,7 +204,8 @@ test("a rotation is followed at once, while unknown keys cause few downloads", a
   assert.equal(issuer.downloads, 2);
 
   const started = Date.now();
-  for (let i = 0; i < 50; i++) assert.equal((await ping(token({}, rsa, { kid: i ? `unknown-${i}` : rsa.kid }))).status, 401);
+  for (let i = 0; i < 50; i++)
+    assert.equal((await ping(token({}, rsa, { kid: i ? `unknown-${i}` : rsa.kid }))).status, 401);
   assert.ok(issuer.downloads <= 4 + (Date.now() - started) / 10_000, `${issuer.downloads} downloads`);
 });
 

@@ -11,13 +11,18 @@ after(() => tools.close());
 
 const read = (name) => fs.readFileSync(publicData(`plans/${name}`), "utf8");
 const namesIn = (folder) =>
-  fs.readdirSync(publicData(`plans/${folder}`)).filter((name) => name.endsWith(".plan")).map((name) => `${folder}/${name}`);
+  fs
+    .readdirSync(publicData(`plans/${folder}`))
+    .filter((name) => name.endsWith(".plan"))
+    .map((name) => `${folder}/${name}`);
 const explain = (plan, more) => tools.json("explain_query", { plan, ...more });
 const documentOf = async (plan) => (await explain(plan, { raw: true })).facts.plan;
 
 // pev2 keeps the text format's spelling where FORMAT JSON has another. Each entry gives PostgreSQL's own keys.
 function inPostgresTerms(expected) {
-  const node = Object.fromEntries(Object.entries(expected).filter(([key]) => !/^\*|^Temp (Hit|Dirtied) Blocks$/.test(key)));
+  const node = Object.fromEntries(
+    Object.entries(expected).filter(([key]) => !/^\*|^Temp (Hit|Dirtied) Blocks$/.test(key)),
+  );
   const type = node["Node Type"];
   Object.assign(
     node,
@@ -29,7 +34,8 @@ function inPostgresTerms(expected) {
       Merge: { "Node Type": "ModifyTable", Operation: "Merge" },
     }[type],
   );
-  if (type?.startsWith("Subquery Scan ")) Object.assign(node, { "Node Type": "Subquery Scan", Alias: type.split(" ")[2] });
+  if (type?.startsWith("Subquery Scan "))
+    Object.assign(node, { "Node Type": "Subquery Scan", Alias: type.split(" ")[2] });
   for (const key of ["Sort Space Used", "Heap Fetches"]) if (key in node) node[key] = Number(node[key]);
   if (typeof node.Output === "string") node.Output = node.Output.split(", ");
   const [, schema, name] = /^(\w+)\.(.*)$/.exec(node["Relation Name"] ?? "") ?? [];
@@ -41,7 +47,8 @@ function inPostgresTerms(expected) {
 function differences(actual, expected, path = "") {
   if (typeof expected !== "object" || expected === null)
     return actual === expected ? [] : [`${path}: ${JSON.stringify(actual)}, not ${JSON.stringify(expected)}`];
-  if (Array.isArray(expected) && actual?.length !== expected.length) return [`${path}: ${actual?.length} items, not ${expected.length}`];
+  if (Array.isArray(expected) && actual?.length !== expected.length)
+    return [`${path}: ${actual?.length} items, not ${expected.length}`];
   const wanted = Array.isArray(expected) ? expected : inPostgresTerms(expected);
   return Object.entries(wanted).flatMap(([key, value]) => differences(actual?.[key], value, `${path}/${key}`));
 }
@@ -59,7 +66,14 @@ test("the text reader agrees with the public expectations", needs("plans"), asyn
 });
 
 test("no node of any public plan is lost, in any frame", needs("plans"), async () => {
-  for (const name of ["from-text", "line-wrapped", "io-timings", "psql-frames", "samples", "cte-exclusive-time"].flatMap(namesIn)) {
+  for (const name of [
+    "from-text",
+    "line-wrapped",
+    "io-timings",
+    "psql-frames",
+    "samples",
+    "cte-exclusive-time",
+  ].flatMap(namesIn)) {
     const text = read(name);
     const nodes = text.match(/"Node Type"/g)?.length ?? (text.match(/(?<=\n[ |│║"']*)-> {2}[A-Z]/g)?.length ?? 0) + 1;
     const report = await explain(text);
@@ -116,7 +130,11 @@ test("a plan reads the same however it was copied", async () => {
     "JSON in CSV": `"QUERY PLAN"\n${csv(json)}`,
     "JSON after the query": `EXPLAIN SELECT '{}';\n${json}\nTime: 3 ms`,
     "JSON value": [clean],
-    "keys in another order": JSON.stringify(clean, (key, value) => (value?.constructor === Object ? Object.fromEntries(Object.entries(value).reverse()) : value), 2),
+    "keys in another order": JSON.stringify(
+      clean,
+      (key, value) => (value?.constructor === Object ? Object.fromEntries(Object.entries(value).reverse()) : value),
+      2,
+    ),
     colours: each((line) => `\x1b[32m${line}\x1b[0m`),
   };
   for (const [name, plan] of Object.entries(forms)) assert.deepEqual(await documentOf(plan), clean, name);
@@ -135,15 +153,23 @@ test("what is no plan, or a damaged one, is refused with the cause", async () =>
 });
 
 test("5,000 nodes are read, and nesting has a limit", async () => {
-  const scan = (i) => `  ->  Seq Scan on t_${i}  (cost=0.00..9.00 rows=1 width=4) (actual rows=0 loops=1)\n        Filter: (k = 1)\n        Rows Removed by Filter: 20000\n`;
-  const wide = await explain(`Append  (cost=0.00..45000.00 rows=5 width=4) (actual rows=0 loops=1)\n${Array.from({ length: 4999 }, (_, i) => scan(i)).join("")}`);
+  const scan = (i) =>
+    `  ->  Seq Scan on t_${i}  (cost=0.00..9.00 rows=1 width=4) (actual rows=0 loops=1)\n        Filter: (k = 1)\n        Rows Removed by Filter: 20000\n`;
+  const wide = await explain(
+    `Append  (cost=0.00..45000.00 rows=5 width=4) (actual rows=0 loops=1)\n${Array.from({ length: 4999 }, (_, i) => scan(i)).join("")}`,
+  );
   assert.deepEqual([wide.facts.node_count, records(wide, "nodes").length, findings(wide).length], [5000, 5, 4]);
   assert.match(wide.notes[0], /left out: 4996/);
 
-  const deepText = (depth) => Array.from({ length: depth }, (_, i) => `${" ".repeat(i && i + 1)}${i ? "->  " : ""}Result  (cost=0.00..1.00 rows=1 width=4)`).join("\n");
+  const deepText = (depth) =>
+    Array.from(
+      { length: depth },
+      (_, i) => `${" ".repeat(i && i + 1)}${i ? "->  " : ""}Result  (cost=0.00..1.00 rows=1 width=4)`,
+    ).join("\n");
   const deepJson = (depth) => `{"Plan": ${'{"Node Type": "Result", "Plans": ['.repeat(depth)}${"]}".repeat(depth)}}`;
   for (const deep of [deepText, deepJson]) {
     assert.equal((await explain(deep(1000), { raw: true })).facts.node_count, 1000);
-    for (const depth of [1001, 2500]) assert.match(await tools.error("explain_query", { plan: deep(depth) }), /more than 1000 deep/);
+    for (const depth of [1001, 2500])
+      assert.match(await tools.error("explain_query", { plan: deep(depth) }), /more than 1000 deep/);
   }
 });

@@ -65,16 +65,21 @@ test("normalized statements are planned by a role that may only read", async () 
   for (const sql of statements) {
     await session.query("SELECT pg_stat_statements_reset()");
     await session.query(sql);
-    const { rows } = await session.query("SELECT queryid, query FROM pg_stat_statements WHERE query !~ 'pg_stat_statements'");
+    const { rows } = await session.query(
+      "SELECT queryid, query FROM pg_stat_statements WHERE query !~ 'pg_stat_statements'",
+    );
     const { queryid, query } = rows.find((row) => row.query.includes("$"));
     const result = await tools.call("explain_query", { queryid });
-    if (!/^mode: (generic|estimated)$/m.test(result.content[0].text)) failures.push(`${query}\n${result.content[0].text}`);
+    if (!/^mode: (generic|estimated)$/m.test(result.content[0].text))
+      failures.push(`${query}\n${result.content[0].text}`);
   }
   assert.deepEqual(failures, []);
 });
 
 test("each guess is reported, and a write is said to be planned as a read", async () => {
-  const report = await tools.json("explain_query", { sql: "DELETE FROM t WHERE k = ANY (ARRAY[$2, $3]) AND $1 IS NULL" });
+  const report = await tools.json("explain_query", {
+    sql: "DELETE FROM t WHERE k = ANY (ARRAY[$2, $3]) AND $1 IS NULL",
+  });
   assert.match(report.notes[0], /rows of this DELETE; nothing was changed.*Guessed \$1 as text, \$2 as integer\./);
   assert.equal(database.psql("SELECT count(*) FROM t"), "100");
 });
@@ -99,22 +104,42 @@ test("text copied from a reply works, with its escapes", async () => {
   database.psql("SELECT pg_stat_statements_reset(); SELECT s || v FROM t WHERE s || 'a' = 'b'");
   const copied = /^-?\d+\|(SELECT s .*?[^\\])\|\d/m.exec(await tools.text("top_slow_queries"))[1];
   assert.match(copied, /\\\|\\\|/);
-  for (const tool of ["explain", "explain_query"]) assert.match(await tools.text(tool, { sql: copied }), /t\.s \\\|\\\| \$1/);
+  for (const tool of ["explain", "explain_query"])
+    assert.match(await tools.text(tool, { sql: copied }), /t\.s \\\|\\\| \$1/);
   assert.match(await tools.text("explain", { sql: "SELECT * FROM t -- all\\nWHERE k = 3" }), /t\.k = 3/);
-  assert.match(records(await tools.json("explain", { sql: "SELECT * FROM t WHERE s ~ 'a\\|b'" }), "plan")[0].detail, /'a\\\|b'/);
+  assert.match(
+    records(await tools.json("explain", { sql: "SELECT * FROM t WHERE s ~ 'a\\|b'" }), "plan")[0].detail,
+    /'a\\\|b'/,
+  );
 });
 
 test("what cannot be planned gives the server's first refusal, or the guard's", async () => {
-  assert.match(await tools.error("explain_query", { sql: "SELECT no_such_function($1)" }), /no_such_function\(unknown\)/);
+  assert.match(
+    await tools.error("explain_query", { sql: "SELECT no_such_function($1)" }),
+    /no_such_function\(unknown\)/,
+  );
   assert.match(await tools.error("explain_query", { sql: "SELECT a, b…[cut: 900 characters in all]" }), /queryid/);
   assert.match(await tools.error("explain_query", { sql: "SELECT * FROM tt WHERE k = $1" }), /42P01/);
-  for (const sql of ["INSERT INTO t VALUES ($1)", "DROP TABLE t", "SELECT 1; DELETE FROM t", "SELECT * INTO x FROM t", "EXPLAIN ANALYZE CREATE TABLE x AS SELECT 1"])
+  for (const sql of [
+    "INSERT INTO t VALUES ($1)",
+    "DROP TABLE t",
+    "SELECT 1; DELETE FROM t",
+    "SELECT * INTO x FROM t",
+    "EXPLAIN ANALYZE CREATE TABLE x AS SELECT 1",
+  ])
     assert.match(await tools.error("explain_query", { sql }), /^Refused/);
-  assert.match(await tools.error("explain_query", { sql: "UPDATE t SET k = 1 WHERE pg_terminate_backend(0)" }), /pg_terminate_backend/);
+  assert.match(
+    await tools.error("explain_query", { sql: "UPDATE t SET k = 1 WHERE pg_terminate_backend(0)" }),
+    /pg_terminate_backend/,
+  );
 });
 
 test("a write is never run, and explain takes none", async () => {
-  for (const sql of ["DELETE FROM t", "WITH d AS (DELETE FROM t RETURNING *) SELECT * FROM d", "SELECT * FROM t FOR UPDATE"]) {
+  for (const sql of [
+    "DELETE FROM t",
+    "WITH d AS (DELETE FROM t RETURNING *) SELECT * FROM d",
+    "SELECT * FROM t FOR UPDATE",
+  ]) {
     assert.match(await tools.error("explain_query", { sql, analyze: true }), /read-only/);
     assert.match(await tools.error("explain_function", { sql }), /read-only/);
     assert.match(await tools.error("explain", { sql }), /read-only/);
@@ -123,18 +148,36 @@ test("a write is never run, and explain takes none", async () => {
 
 test("explain gives the whole tree and never executes", async () => {
   const report = await tools.json("explain", { sql: "EXPLAIN ANALYZE SELECT 1 / (k - k) FROM t ORDER BY s LIMIT 3;" });
-  assert.deepEqual(records(report, "plan").map((row) => row.node), ["Limit", "  Sort", "    Seq Scan on public.t"]);
+  assert.deepEqual(
+    records(report, "plan").map((row) => row.node),
+    ["Limit", "  Sort", "    Seq Scan on public.t"],
+  );
   assert.equal(report.facts.rows, 3);
   assert.ok(report.facts.total_cost > 0);
 });
 
 test("a driver's placeholders are parameters, and operators that look like them are not", async () => {
   const rows = async (where, params) =>
-    records(await tools.json("explain_query", { sql: `SELECT * FROM t WHERE ${where}`, params, analyze: true }), "nodes")[0].rows_actual;
-  const spellings = ["k = ? AND id < ?", "k=? and id<?", "k = :k AND id<:id AND k IN (:k)", "k = %s AND id<%s", "k=%(k)s AND n BETWEEN %(k)s AND %(id)s::int"];
+    records(
+      await tools.json("explain_query", { sql: `SELECT * FROM t WHERE ${where}`, params, analyze: true }),
+      "nodes",
+    )[0].rows_actual;
+  const spellings = [
+    "k = ? AND id < ?",
+    "k=? and id<?",
+    "k = :k AND id<:id AND k IN (:k)",
+    "k = %s AND id<%s",
+    "k=%(k)s AND n BETWEEN %(k)s AND %(id)s::int",
+  ];
   for (const where of spellings) assert.equal(await rows(where, ["3", "20"]), 3, where);
-  assert.equal(await rows("k=? AND NOT j ? 'a' AND id %k = 0 AND (ARRAY[1])[:k] = '{1}' AND s <> '= ?'", ["1"]), await rows("k = 1"));
-  assert.equal((await tools.json("explain_query", { sql: "UPDATE t SET s=? WHERE id IN (?,?) AND ?::jsonb ? s" })).facts.mode, "generic");
+  assert.equal(
+    await rows("k=? AND NOT j ? 'a' AND id %k = 0 AND (ARRAY[1])[:k] = '{1}' AND s <> '= ?'", ["1"]),
+    await rows("k = 1"),
+  );
+  assert.equal(
+    (await tools.json("explain_query", { sql: "UPDATE t SET s=? WHERE id IN (?,?) AND ?::jsonb ? s" })).facts.mode,
+    "generic",
+  );
 });
 
 test("JIT is as the application has it in a plan that is run, and off in one that is not", async () => {

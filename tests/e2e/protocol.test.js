@@ -20,7 +20,10 @@ function validator(version) {
   const schema = JSON.parse(fs.readFileSync(publicData(`mcp-schema/${version}.json`), "utf8"));
   const ajv = addFormats(new (schema.$defs ? Ajv2020 : Ajv)({ strict: false })).addSchema(schema, "mcp");
   return (type, value) =>
-    assert.ok(ajv.validate(`mcp#/${schema.$defs ? "$defs" : "definitions"}/${type}`, value), `${type}: ${ajv.errorsText()}`);
+    assert.ok(
+      ajv.validate(`mcp#/${schema.$defs ? "$defs" : "definitions"}/${type}`, value),
+      `${type}: ${ajv.errorsText()}`,
+    );
 }
 
 for (const version of ["2025-06-18", "2025-11-25", modernVersion]) {
@@ -43,8 +46,11 @@ for (const version of ["2025-06-18", "2025-11-25", modernVersion]) {
       ["ReadResourceResult", "resources/read", { uri: "pg://databases" }],
       ["ListPromptsResult", "prompts/list"],
       ["GetPromptResult", "prompts/get", { name: "explore_database", arguments: { database: "awkward" } }],
-      ["CompleteResult", "completion/complete",
-        { ref: { type: "ref/resource", uri: "pg://schema/{table}" }, argument: { name: "table", value: "e" } }],
+      [
+        "CompleteResult",
+        "completion/complete",
+        { ref: { type: "ref/resource", uri: "pg://schema/{table}" }, argument: { name: "table", value: "e" } },
+      ],
       [null, "no/such/method"],
     ]) {
       const reply = await raw.request(method, isModern ? { ...params, _meta: modernMeta() } : params);
@@ -85,8 +91,11 @@ for (const era of eras) {
     assert.match(prompt.messages[0].content.text, /diagnose.*focus: checkout$/s);
     await assert.rejects(client.getPrompt({ name: "explore_database" }), /database is required/);
 
-    const complete = async (ref, name, value) => (await client.complete({ ref, argument: { name, value } })).completion.values;
-    assert.deepEqual(await complete({ type: "ref/resource", uri: "pg://schema/{table}" }, "table", "MANY"), ["public.many_types"]);
+    const complete = async (ref, name, value) =>
+      (await client.complete({ ref, argument: { name, value } })).completion.values;
+    assert.deepEqual(await complete({ type: "ref/resource", uri: "pg://schema/{table}" }, "table", "MANY"), [
+      "public.many_types",
+    ]);
     assert.deepEqual(await complete({ type: "ref/prompt", name: "explore_database" }, "database", "aw"), ["awkward"]);
   });
 }
@@ -112,7 +121,11 @@ test("the era is decided for each request", async (t) => {
   t.after(raw.close);
   const code = async (method, params) => (await raw.request(method, params)).error?.code;
   assert.equal((await raw.request("server/discover", { _meta: modernMeta() })).result.resultType, "complete");
-  for (const [asked, agreed] of [["2024-11-05", "2024-11-05"], [modernVersion, "2025-11-25"], [undefined, "2025-11-25"]])
+  for (const [asked, agreed] of [
+    ["2024-11-05", "2024-11-05"],
+    [modernVersion, "2025-11-25"],
+    [undefined, "2025-11-25"],
+  ])
     assert.equal((await raw.request("initialize", { protocolVersion: asked })).result.protocolVersion, agreed);
   assert.deepEqual((await raw.request("ping")).result, {});
   assert.equal(await code("ping", { _meta: modernMeta() }), -32601);
@@ -134,7 +147,11 @@ test("bad input gets an error that names the cause, and the server goes on", asy
     ['{"jsonrpc": "2.0", "id": null, "method": "ping"}', -32600, /id must be/],
     ['{"jsonrpc": "2.0", "id": 1}', -32600, /no method/],
     ['{"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "qeury"}}', -32602, /Did you mean query/],
-    ['{"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "query", "arguments": 1}}', -32602, /object/],
+    [
+      '{"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "query", "arguments": 1}}',
+      -32602,
+      /object/,
+    ],
     [`{"jsonrpc": "2.0", "id": 1, "method": "ping", "pad": "${"x".repeat(16 << 20)}"}`, -32600, /16 MiB/],
   ]) {
     raw.write(Buffer.concat([Buffer.from(line), Buffer.from("\n")]));
@@ -169,11 +186,21 @@ test("arguments are coerced, and a wrong one is named", async (t) => {
 test("a batch is answered in 2025-03-26 alone", async (t) => {
   const raw = rawServer([]);
   t.after(raw.close);
-  const batch = `${JSON.stringify([{ id: "a", method: "ping" }, { method: "notifications/x" }, { id: "b", method: "nope" }]
-    .map((message) => ({ jsonrpc: "2.0", ...message })))}\n`;
+  const batch = `${JSON.stringify(
+    [{ id: "a", method: "ping" }, { method: "notifications/x" }, { id: "b", method: "nope" }].map((message) => ({
+      jsonrpc: "2.0",
+      ...message,
+    })),
+  )}\n`;
   await raw.request("initialize", { protocolVersion: "2025-03-26" });
   raw.write(batch);
-  assert.deepEqual((await raw.take()).map(({ id, error }) => [id, error?.code]), [["a", undefined], ["b", -32601]]);
+  assert.deepEqual(
+    (await raw.take()).map(({ id, error }) => [id, error?.code]),
+    [
+      ["a", undefined],
+      ["b", -32601],
+    ],
+  );
   await raw.request("initialize", { protocolVersion: "2025-06-18" });
   raw.write(batch);
   assert.equal((await raw.take()).error.code, -32600);

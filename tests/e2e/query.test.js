@@ -55,7 +55,9 @@ test("a list in params is an array where the SQL wants one, and JSON elsewhere",
     2 = ANY($6), $7::numeric[]::text`;
   const params = [[1, 2], [0.1, null], ["a", 'b,"\n]', null], [], [1, 2], "{1,2}", [0.1]];
   assert.deepEqual(await rowsOf({ sql, params }), [[true, true, 'b,"\n]', 0, [1, 2], true, "{0.1}"]]);
-  assert.deepEqual(await rowsOf({ sql: `SELECT '{"price": 19.99}'::jsonb @> $1`, params: [{ price: 19.99 }] }), [[true]]);
+  assert.deepEqual(await rowsOf({ sql: `SELECT '{"price": 19.99}'::jsonb @> $1`, params: [{ price: 19.99 }] }), [
+    [true],
+  ]);
 });
 
 test("pages join up, within the row limit and the byte budget, in both formats", async () => {

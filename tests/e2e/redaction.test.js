@@ -52,31 +52,50 @@ test("a secret is hidden on every way out, and its neighbours are not", async ()
     [`SELECT id, (SELECT p FROM logins l WHERE l.id = u.id) FROM "user" u`, [1, hidden]],
     [`SELECT min("apiKey"), sum(token_count) FROM "User"`, [hidden, 2100]],
     [`SELECT lag("apiKey", 0) OVER (), row_number() OVER () FROM "User"`, [hidden, 1]],
-    [`WITH c AS MATERIALIZED (TABLE "User") SELECT lower("emailAddress"), lower("apiKey"), c FROM c`, [mail, hidden, hidden]],
+    [
+      `WITH c AS MATERIALIZED (TABLE "User") SELECT lower("emailAddress"), lower("apiKey"), c FROM c`,
+      [mail, hidden, hidden],
+    ],
     [`WITH c(a, id) AS MATERIALIZED (SELECT id, "apiKey" FROM "User") SELECT lower(id) FROM c`, [hidden]],
     [`SELECT lower(x) FROM (SELECT "apiKey" x FROM "User" LIMIT 5) s WHERE x > ''`, [hidden]],
-    [`WITH RECURSIVE r(n, v) AS (SELECT 1, '' UNION ALL SELECT n + 1, (SELECT p FROM logins LIMIT 1) FROM r WHERE n < 2)
-      SELECT v FROM r ORDER BY n DESC`, [hidden]],
+    [
+      `WITH RECURSIVE r(n, v) AS (SELECT 1, '' UNION ALL SELECT n + 1, (SELECT p FROM logins LIMIT 1) FROM r WHERE n < 2)
+      SELECT v FROM r ORDER BY n DESC`,
+      [hidden],
+    ],
     [`SELECT x FROM "User" u, unnest(ARRAY[u."apiKey"]) x`, [hidden]],
     [`SELECT x FROM "User" u, LATERAL (VALUES (u."apiKey"), ('a')) v(x)`, [hidden]],
     [`SELECT value FROM "User" u, jsonb_each_text(to_jsonb(u)) WHERE key = 'apiKey'`, [hidden]],
     [`SELECT id, "apiKey" AS k, to_json(f) FROM all_users() f`, [1, hidden, hidden]],
     [`SELECT all_users()`, [hidden]],
     [`SELECT n, u.id + 1 FROM "User" u, generate_series(1, 2) n ORDER BY 1, 2`, [1, 2]],
-    [`SELECT 'a' AS api_key, 'b' AS "accessToken", 'c' AS secretary, 'd' AS password_changed_at`, [hidden, hidden, "c", "d"]],
+    [
+      `SELECT 'a' AS api_key, 'b' AS "accessToken", 'c' AS secretary, 'd' AS password_changed_at`,
+      [hidden, hidden, "c", "d"],
+    ],
     [`SELECT histogram_bounds FROM pg_stats WHERE tablename = 'User' AND attname = 'apiKey'`, [hidden]],
-    [`SELECT attname, most_common_vals FROM pg_stats WHERE tablename = 'many_types' AND attname LIKE 'feel%'`, ["feeling", "{fine}"]],
+    [
+      `SELECT attname, most_common_vals FROM pg_stats WHERE tablename = 'many_types' AND attname LIKE 'feel%'`,
+      ["feeling", "{fine}"],
+    ],
   ];
   for (const [sql, row] of expected) assert.deepEqual(await firstRow(sql), row, sql);
 });
 
 test("bound parameters and cut rows are redacted too", async () => {
-  const report = await tools.json("query", { sql: `SELECT lower("apiKey"), repeat('x', 99999) FROM "User" WHERE id = $1`, params: [2] });
+  const report = await tools.json("query", {
+    sql: `SELECT lower("apiKey"), repeat('x', 99999) FROM "User" WHERE id = $1`,
+    params: [2],
+  });
   assert.equal(report.tables.rows.rows[0][0], hidden);
 });
 
 test("an error does not quote a secret, and still quotes the caller's own value", async () => {
-  for (const sql of [`SELECT "apiKey"::int FROM "User"`, `SELECT 1 FROM logins WHERE p::date > now()`, `SELECT p::json FROM logins`])
+  for (const sql of [
+    `SELECT "apiKey"::int FROM "User"`,
+    `SELECT 1 FROM logins WHERE p::date > now()`,
+    `SELECT p::json FROM logins`,
+  ])
     assert.doesNotMatch(await tools.error("query", { sql }), /key-|hash-/);
   assert.match(await tools.error("query", { sql: `SELECT 1 FROM "User" WHERE id = 'seven'` }), /"seven"/);
 });
@@ -103,8 +122,12 @@ test("passwords in settings and recorded statements are masked", async () => {
   database.psql(`CREATE EXTENSION pg_stat_statements; CREATE ROLE someone PASSWORD 'hunter2';
     ALTER SYSTEM SET primary_conninfo = 'host=h password=hunter2'; ALTER SYSTEM SET restore_command = 'get hunter2'`);
   await server.restart();
-  for (const sql of ["SHOW ALL", "SELECT name, setting FROM pg_settings", "SELECT query FROM pg_stat_statements WHERE query ~ 'ROLE|conninfo'",
-    "SELECT current_setting('primary' || '_conninfo')"]) {
+  for (const sql of [
+    "SHOW ALL",
+    "SELECT name, setting FROM pg_settings",
+    "SELECT query FROM pg_stat_statements WHERE query ~ 'ROLE|conninfo'",
+    "SELECT current_setting('primary' || '_conninfo')",
+  ]) {
     const text = await tools.text("query", { sql });
     assert.doesNotMatch(text, /hunter2/, sql);
     assert.match(text, /<redacted>/, sql);

@@ -19,11 +19,18 @@ test("docs/tools.md is current", () => {
 test("every configuration in the docs loads", () => {
   const pages = [...docs.map((name) => `docs/${name}`), "README.md"].filter((page) => fs.existsSync(`${root}/${page}`));
   const examples = pages
-    .flatMap((page) => [...fs.readFileSync(`${root}/${page}`, "utf8").matchAll(/```toml\n(.*?)```/gs)].map(([, text]) => ({ page, text })))
+    .flatMap((page) =>
+      [...fs.readFileSync(`${root}/${page}`, "utf8").matchAll(/```toml\n(.*?)```/gs)].map(([, text]) => ({
+        page,
+        text,
+      })),
+    )
     .filter(({ text }) => !text.includes("[mcp_servers."));
   assert.ok(examples.length >= 5);
   for (const { page, text } of examples) {
-    const env = Object.fromEntries([...text.matchAll(/\$\{(\w+)\}/g)].map(([, name]) => [name, name.endsWith("URL") ? "postgres:///x" : "x"]));
+    const env = Object.fromEntries(
+      [...text.matchAll(/\$\{(\w+)\}/g)].map(([, name]) => [name, name.endsWith("URL") ? "postgres:///x" : "x"]),
+    );
     // client-config loads the file, and neither connects nor opens the audit log.
     const { status, stderr } = cli(["client-config", "cursor", "--config", configFile(text)], { env });
     assert.equal(status, 0, `${page}: ${stderr}`);
@@ -34,7 +41,8 @@ test("docs/configuration.md names every key", () => {
   const page = fs.readFileSync(`${root}/docs/configuration.md`, "utf8");
   for (const section of ["settings", "http", "oauth", "databases.a"]) {
     const { stderr } = cli(["--config", configFile(`[${section}]\nzzzzzzzz = 1`)]);
-    for (const key of /The keys here are (.*)\./.exec(stderr)[1].split(", ")) assert.ok(page.includes(`\`${key}\``), key);
+    for (const key of /The keys here are (.*)\./.exec(stderr)[1].split(", "))
+      assert.ok(page.includes(`\`${key}\``), key);
   }
 });
 
@@ -45,10 +53,23 @@ test("the man page renders without a warning", installed("groff"), () => {
 });
 
 const completers = {
-  bash: (words) => run("bash", ["-c", 'source "$0"; COMP_WORDS=(pgsounder "$@"); COMP_CWORD=$#; _pgsounder; printf "%s\\n" "${COMPREPLY[@]}"', script("bash"), ...words]),
-  zsh: (words) => run("zsh", ["-fc", `compdef() { :; }; compset() { false; }; compadd() { shift; print -l -- \${(M)@:#$words[-1]*}; }
-    source ${script("zsh")}; words=(pgsounder "$@"); CURRENT=$#words; _pgsounder`, "zsh", ...words]),
-  fish: (words) => run("fish", ["--no-config", "-c", `source ${script("fish")}; complete -C 'pgsounder ${words.join(" ")}'`]),
+  bash: (words) =>
+    run("bash", [
+      "-c",
+      'source "$0"; COMP_WORDS=(pgsounder "$@"); COMP_CWORD=$#; _pgsounder; printf "%s\\n" "${COMPREPLY[@]}"',
+      script("bash"),
+      ...words,
+    ]),
+  zsh: (words) =>
+    run("zsh", [
+      "-fc",
+      `compdef() { :; }; compset() { false; }; compadd() { shift; print -l -- \${(M)@:#$words[-1]*}; }
+    source ${script("zsh")}; words=(pgsounder "$@"); CURRENT=$#words; _pgsounder`,
+      "zsh",
+      ...words,
+    ]),
+  fish: (words) =>
+    run("fish", ["--no-config", "-c", `source ${script("fish")}; complete -C 'pgsounder ${words.join(" ")}'`]),
 };
 
 for (const [shell, complete] of Object.entries(completers))

@@ -11,9 +11,12 @@ const edges = (rows) => rows.map((row) => [row.blocked_pid, row.blocking_pid, ro
 
 before(async () => {
   server = await Server.start({ settings: { max_prepared_transactions: 2, deadlock_timeout: "1h" } });
-  database = server.database("app", `
+  database = server.database(
+    "app",
+    `
     CREATE TABLE "Accounts" (id int PRIMARY KEY, owner text); INSERT INTO "Accounts" VALUES (1), (2);
-    CREATE ROLE monitor LOGIN IN ROLE pg_monitor; CREATE ROLE plain LOGIN`);
+    CREATE ROLE monitor LOGIN IN ROLE pg_monitor; CREATE ROLE plain LOGIN`,
+  );
   [tools, plain] = await Promise.all(["monitor", "plain"].map((role) => connect(database.url(role))));
 });
 after(async () => {
@@ -30,17 +33,28 @@ test("a chain leads to its root, with literals masked, and the fix frees it", as
   const root = await holding(database, `BEGIN; UPDATE "Accounts" SET owner = 'Ada' WHERE id = 1`);
   const migration = await waiting(database, `ALTER TABLE "Accounts" ALTER owner SET DEFAULT 'Bob'`);
   const reader = await waiting(database, `SELECT * FROM "Accounts"`);
-  const chain = [[migration.pid, root.pid, root.pid], [reader.pid, migration.pid, root.pid]].sort();
+  const chain = [
+    [migration.pid, root.pid, root.pid],
+    [reader.pid, migration.pid, root.pid],
+  ].sort();
 
   const report = await tools.json("blocking_sessions");
   const [longest] = records(report, "waits");
   assert.deepEqual(edges(records(report, "waits")), chain);
-  assert.deepEqual([longest.table, longest.mode, longest.blocking_state], ['public."Accounts"', "AccessExclusiveLock", "idle in transaction"]);
+  assert.deepEqual(
+    [longest.table, longest.mode, longest.blocking_state],
+    ['public."Accounts"', "AccessExclusiveLock", "idle in transaction"],
+  );
   assert.match(longest.blocking_query, /SET owner = '<redacted>' WHERE id = 1/);
   assert.doesNotMatch(JSON.stringify(report) + (await tools.text("activity", { seconds: 0 })), /Ada|Bob/);
   const [finding, ...others] = findings(report);
   assert.deepEqual([finding.code, finding.count, others], ["BLOCKED_SESSIONS", 2, []]);
-  assert.match(finding.message, new RegExp(`behind pid ${root.pid}.*1 of them only because pid ${migration.pid}.*pg_cancel_backend\\(${migration.pid}\\)`));
+  assert.match(
+    finding.message,
+    new RegExp(
+      `behind pid ${root.pid}.*1 of them only because pid ${migration.pid}.*pg_cancel_backend\\(${migration.pid}\\)`,
+    ),
+  );
 
   assert.deepEqual(edges(await waits(plain)), chain);
   assert.match(await plain.text("blocking_sessions"), /GRANT pg_monitor/);
@@ -66,12 +80,18 @@ test("a queue for one row gives one line for each waiter, with the table", async
   const update = `UPDATE "Accounts" SET owner = NULL WHERE id = 1`;
   const sessions = [await holding(database, `BEGIN; ${update}`)];
   for (let i = 0; i < 5; i++) sessions.push(await waiting(database, update));
-  assert.deepEqual((await waits()).map((row) => [row.table, row.root_pid]), Array(5).fill(['public."Accounts"', sessions[0].pid]));
+  assert.deepEqual(
+    (await waits()).map((row) => [row.table, row.root_pid]),
+    Array(5).fill(['public."Accounts"', sessions[0].pid]),
+  );
   await endSessions(database, ...sessions);
 });
 
 test("a deadlock, an advisory lock and a prepared transaction all have a root", async () => {
-  const pair = [await holding(database, "SELECT pg_advisory_lock(0)"), await holding(database, "SELECT pg_advisory_lock(1)")];
+  const pair = [
+    await holding(database, "SELECT pg_advisory_lock(0)"),
+    await holding(database, "SELECT pg_advisory_lock(1)"),
+  ];
   pair.forEach((session, i) => session.query(`SELECT pg_advisory_lock(${1 - i})`).catch(() => {}));
   await until(async () => (await waits()).length === 2);
   assert.match(await tools.text("blocking_sessions"), /in a deadlock[^]*advisory/);
@@ -94,10 +114,19 @@ test("activity groups load by wait and statement, and shows an index build", asy
 
   const report = await tools.json("activity", { seconds: 0.3 });
   const load = records(report, "load");
-  assert.deepEqual(load.map((row) => [row.wait_event, row.average_sessions, row.share_pct]), [["Timeout:PgSleep", 3, 75], ["Lock:virtualxid", 1, 25]]);
+  assert.deepEqual(
+    load.map((row) => [row.wait_event, row.average_sessions, row.share_pct]),
+    [
+      ["Timeout:PgSleep", 3, 75],
+      ["Lock:virtualxid", 1, 25],
+    ],
+  );
   assert.match(load[0].query, /^SELECT pg_sleep\(60\d\), '<redacted>'$/);
   assert.equal(records(report, "sessions").find(({ pid }) => pid === writer.pid).state, "idle in transaction");
-  assert.deepEqual(records(report, "progress").map((row) => [row.pid, row.command, row.table]), [[builder.pid, "CREATE INDEX CONCURRENTLY", 'public."Accounts"']]);
+  assert.deepEqual(
+    records(report, "progress").map((row) => [row.pid, row.command, row.table]),
+    [[builder.pid, "CREATE INDEX CONCURRENTLY", 'public."Accounts"']],
+  );
   assert.deepEqual(findings(await plain.json("unused_indexes"), "INVALID_INDEX"), []);
   assert.match(await plain.text("activity", { seconds: 0 }), /hidden. GRANT pg_monitor/);
   await endSessions(database, ...sleepers, writer, builder);

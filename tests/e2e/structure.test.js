@@ -54,7 +54,10 @@ test("schema lists what the role may use, with a partition tree as one table", a
   const tables = await listed();
   const names = Object.keys(tables);
   assert.equal(names.length, 18);
-  assert.deepEqual(names.filter((name) => /events|vault|pg_stat/.test(name)), ["public.events"]);
+  assert.deepEqual(
+    names.filter((name) => /events|vault|pg_stat/.test(name)),
+    ["public.events"],
+  );
   const size = database.psql("SELECT sum(pg_total_relation_size(relid)) FROM pg_partition_tree('events')");
   const { kind, rows, size_bytes } = tables["public.events"];
   assert.deepEqual([kind, rows, size_bytes], ["partitioned", 3000, Number(size)]);
@@ -70,28 +73,39 @@ test("schema lists what the role may use, with a partition tree as one table", a
 
 test("schema shows keys among the columns, composite ones in their own order", async () => {
   const tables = await listed();
-  assert.match(tables["sales.customers"].columns, /^id bigint PK, email varchar\(80\) UNIQUE, joined timestamptz\(0\),/);
+  assert.match(
+    tables["sales.customers"].columns,
+    /^id bigint PK, email varchar\(80\) UNIQUE, joined timestamptz\(0\),/,
+  );
   assert.match(tables["sales.orders"].columns, /customer_id bigint FK sales\.customers\(id\),/);
-  assert.match(tables['"Back Office"."注文"'].columns, /; \(r, c\) FK "Back Office"\."v1\.0 ""final"""\(region, code\)$/);
+  assert.match(
+    tables['"Back Office"."注文"'].columns,
+    /; \(r, c\) FK "Back Office"\."v1\.0 ""final"""\(region, code\)$/,
+  );
 });
 
 test("a pattern is a part of a name, or a whole one with *", async () => {
   const names = async (pattern) => Object.keys(await listed({ pattern }));
-  for (const pattern of ["ORDER", "%order%", "sales.o", "*ders"]) assert.deepEqual(await names(pattern), ["sales.orders"]);
+  for (const pattern of ["ORDER", "%order%", "sales.o", "*ders"])
+    assert.deepEqual(await names(pattern), ["sales.orders"]);
   assert.equal((await names("sales.*")).length, 3);
   assert.deepEqual(await names("no_r"), ["public.no_rows"]);
-  for (const pattern of ["%", "\\", "'", "o_ders"]) assert.match(await tools.text("schema", { pattern }), /No table or view/);
+  for (const pattern of ["%", "\\", "'", "o_ders"])
+    assert.match(await tools.text("schema", { pattern }), /No table or view/);
 });
 
 test("every table of a large schema is on exactly one page, and the first says what there is", async (t) => {
-  const many = server.database("many", `CREATE SCHEMA a; CREATE SCHEMA b;
+  const many = server.database(
+    "many",
+    `CREATE SCHEMA a; CREATE SCHEMA b;
     SELECT format('CREATE TABLE %s.log_%s (%s)', CASE WHEN g % 3 = 0 THEN 'a' ELSE 'b' END, g,
                   (SELECT string_agg(format('%s%s int', repeat('c', 1 + g % 30), i), ', ') FROM generate_series(1, g % 9) i))
-    FROM generate_series(1, 300) g \\gexec`);
+    FROM generate_series(1, 300) g \\gexec`,
+  );
   const client = await connect(many.url(), { env: { PGSOUNDER_MAX_RESPONSE_BYTES: "6000" } });
   t.after(client.close);
   const seen = [];
-  for (let offset = 0; offset !== undefined; ) {
+  for (let offset = 0; offset !== undefined;) {
     const page = await client.json("schema", { offset });
     if (offset === 0) assert.match(page.notes.join(" "), /300 tables.*b \(200\), a \(100\).*log_\* \(300\).*pattern/);
     seen.push(...records(page, "tables").map((row) => row.table));
@@ -106,13 +120,22 @@ test("every table of a large schema is on exactly one page, and the first says w
 
 test("describe gives keys, indexes, checks, triggers and policies", async () => {
   const report = await describe("orders");
-  assert.deepEqual(records(report, "columns").map((column) => column.key), ["PK", "FK", "FK", null, null]);
+  assert.deepEqual(
+    records(report, "columns").map((column) => column.key),
+    ["PK", "FK", "FK", null, null],
+  );
   assert.equal(keyed(report, "columns", "column").total.default, "0");
-  assert.match(keyed(report, "indexes", "index")["sales.by_note"].definition, /\(lower\(note\), total DESC\) INCLUDE \(id\)/);
-  assert.deepEqual(records(report, "foreign_keys").map((key) => [key.columns, key.on_delete, key.indexed]), [
-    ["customer_id", "cascade", false],
-    ["payer_id", "no action", true],
-  ]);
+  assert.match(
+    keyed(report, "indexes", "index")["sales.by_note"].definition,
+    /\(lower\(note\), total DESC\) INCLUDE \(id\)/,
+  );
+  assert.deepEqual(
+    records(report, "foreign_keys").map((key) => [key.columns, key.on_delete, key.indexed]),
+    [
+      ["customer_id", "cascade", false],
+      ["payer_id", "no action", true],
+    ],
+  );
   assert.match(keyed(report, "constraints", "constraint").not_negative.definition, /^CHECK \(total >= 0/);
   assert.match(records(report, "triggers")[0].definition, /^BEFORE UPDATE ON sales\.orders/);
   assert.match(records(report, "policies")[0].definition, /^FOR SELECT TO PUBLIC USING \(total < 100/);
@@ -136,7 +159,10 @@ test("describe gives enum labels, domains and who refers to the table, and no se
     ["public.mood", "ENUM ('sad', 'fine', 'happy')"],
     ["sales.positive", "integer CHECK (VALUE > 0)"],
   ]);
-  assert.deepEqual(records(report, "referenced_by").map((key) => key.columns), ["customer_id", "payer_id"]);
+  assert.deepEqual(
+    records(report, "referenced_by").map((key) => key.columns),
+    ["customer_id", "payer_id"],
+  );
   assert.match(report.notes.join(" "), /lacks SELECT on these columns: joined, api_key/);
   assert.match((await describe("totals")).facts.definition, /^SELECT sum/);
 });
@@ -152,15 +178,26 @@ test("describe sums a partitioned index, and takes a partition", async () => {
   const size = database.psql("SELECT sum(pg_relation_size(relid)) FROM pg_partition_tree('by_kind')");
   assert.equal(records(report, "indexes")[0].size_bytes, Number(size));
   assert.equal(report.facts.partition_key, "RANGE (at)");
-  assert.deepEqual(records(report, "partitions").map((row) => row.rows), [1660, 1340, 0]);
+  assert.deepEqual(
+    records(report, "partitions").map((row) => row.rows),
+    [1660, 1340, 0],
+  );
   assert.match((await describe("events_2024_a")).facts.partition_of, /^public\.events_2024 FOR VALUES WITH/);
 });
 
 test("find searches names and comments, whole names first", async () => {
-  const found = async (pattern) => records(await tools.json("find", { pattern }), "matches").map((m) => [m.table, m.column]);
-  assert.deepEqual(await found("EMAIL"), [["sales.customers", "email"], ['public."User"', "emailAddress"]]);
-  assert.deepEqual(await found("e-mail"), [['public."User"', "emailAddress"], ["sales.customers", "email"]]);
-  for (const pattern of ["email_address", "email address"]) assert.deepEqual(await found(pattern), [['public."User"', "emailAddress"]]);
+  const found = async (pattern) =>
+    records(await tools.json("find", { pattern }), "matches").map((m) => [m.table, m.column]);
+  assert.deepEqual(await found("EMAIL"), [
+    ["sales.customers", "email"],
+    ['public."User"', "emailAddress"],
+  ]);
+  assert.deepEqual(await found("e-mail"), [
+    ['public."User"', "emailAddress"],
+    ["sales.customers", "email"],
+  ]);
+  for (const pattern of ["email_address", "email address"])
+    assert.deepEqual(await found(pattern), [['public."User"', "emailAddress"]]);
   assert.deepEqual(await found("customer e-mail"), [["sales.customers", "email"]]);
   assert.deepEqual(await found("tokenCount"), [['public."User"', "token_count"]]);
   assert.deepEqual(await found("this month"), [['public."User"', "token_count"]]);
@@ -189,8 +226,12 @@ test("sample shows a few rows, and says why it shows fewer", async () => {
 });
 
 async function tryEveryRelation(subject, client) {
-  const names = subject.psql(`SET search_path = ''; SELECT oid::regclass FROM pg_class WHERE relkind IN ('r', 'p', 'v', 'm')
-    AND relnamespace::regnamespace::text !~ '^pg_|^information|^closed' AND relname !~ '^pg_stat'`).split("\n");
+  const names = subject
+    .psql(
+      `SET search_path = ''; SELECT oid::regclass FROM pg_class WHERE relkind IN ('r', 'p', 'v', 'm')
+    AND relnamespace::regnamespace::text !~ '^pg_|^information|^closed' AND relname !~ '^pg_stat'`,
+    )
+    .split("\n");
   assert.ok(names.length > 20);
   for (const table of names) {
     assert.equal((await describe(table, client)).facts.table, table);
@@ -207,7 +248,10 @@ test("and so can every relation of pagila", needs("pagila"), async (t) => {
   await tryEveryRelation(films, client);
   const { facts } = await client.json("erd", { table: "customer", to: "film" });
   assert.equal(films.psql(`SELECT count(*) ${facts.join}`), films.psql("SELECT count(*) FROM rental"));
-  assert.match((await listed({ pattern: "payment" }, client))["public.payment"].columns, /rental_id integer FK public\.rental/);
+  assert.match(
+    (await listed({ pattern: "payment" }, client))["public.payment"].columns,
+    /rental_id integer FK public\.rental/,
+  );
 });
 
 for (const state of ["held", "queued"]) {
@@ -215,7 +259,11 @@ for (const state of ["held", "queued"]) {
     const [holder, waiter] = [await database.session(), await database.session()];
     if (state === "queued") await holder.query("BEGIN; LOCK sales.orders IN ACCESS SHARE MODE");
     const locking = waiter.query("BEGIN; LOCK events_2024_a, sales.orders");
-    await until(() => database.psql("SELECT 1 FROM pg_locks WHERE mode = 'AccessExclusiveLock' AND relation = 'sales.orders'::regclass"));
+    await until(() =>
+      database.psql(
+        "SELECT 1 FROM pg_locks WHERE mode = 'AccessExclusiveLock' AND relation = 'sales.orders'::regclass",
+      ),
+    );
 
     const leftOut = /for 2 locked tables: .*sales\.orders/;
     assert.match(await tools.text("schema"), leftOut);

@@ -29,11 +29,20 @@ const KINDS = [
   ["SELECT * FROM jobs WHERE doc ->> 'ref' = 'abc'", /^jobs \(\(doc ->> 'ref'::text\)\)$/],
   ["SELECT * FROM jobs WHERE code LIKE 'ab12%'", /^jobs \(code text_pattern_ops\)$/],
   ["SELECT * FROM jobs WHERE code ILIKE '%ab12c%'", /^jobs USING gin \(code gin_trgm_ops\)$/],
-  [`SELECT * FROM jobs WHERE doc @> '{"user": 5, "type": "t1"}' AND doc @> '{"ref": "x"}'`, /gin \(doc jsonb_path_ops\)$/],
+  [
+    `SELECT * FROM jobs WHERE doc @> '{"user": 5, "type": "t1"}' AND doc @> '{"ref": "x"}'`,
+    /gin \(doc jsonb_path_ops\)$/,
+  ],
   ["SELECT * FROM jobs WHERE tags @> ARRAY['t5']", /^jobs USING gin \(tags\)$/],
-  ["SELECT * FROM jobs WHERE to_tsvector('english', body) @@ 'word77'", /gin \(to_tsvector\('english'::regconfig, body\)\)$/],
+  [
+    "SELECT * FROM jobs WHERE to_tsvector('english', body) @@ 'word77'",
+    /gin \(to_tsvector\('english'::regconfig, body\)\)$/,
+  ],
   ["SELECT j.* FROM owners o JOIN jobs j ON j.owner = o.id WHERE o.id IN (7, 8)", /^jobs \(owner\)$/],
-  ["SELECT (SELECT max(body) FROM jobs WHERE owner = o.id AND team = o.city) FROM owners o WHERE id < 9", /^jobs \((owner|team)/],
+  [
+    "SELECT (SELECT max(body) FROM jobs WHERE owner = o.id AND team = o.city) FROM owners o WHERE id < 9",
+    /^jobs \((owner|team)/,
+  ],
   ["SELECT id FROM open_jobs WHERE crew IN (1, 2)", /^jobs \(team\)/],
   ["SELECT * FROM owner_totals WHERE owner = 4", /^owner_totals \(owner\)$/],
   ["DELETE FROM jobs WHERE owner = 5", /^jobs \(owner\)$/],
@@ -72,7 +81,8 @@ for (const hasHypopg of [true, false])
     };
     const value = async (sql) => Object.values((await session.query(sql)).rows[0])[0];
     const cost = async (sql) => (await value(`EXPLAIN (FORMAT JSON) ${sql}`))[0].Plan["Total Cost"];
-    const indexBytes = () => value("SELECT sum(pg_relation_size(indexrelid))::float8 FROM pg_index WHERE indexrelid > 16383");
+    const indexBytes = () =>
+      value("SELECT sum(pg_relation_size(indexrelid))::float8 FROM pg_index WHERE indexrelid > 16383");
 
     /** The bytes that the advice takes and the statement's cost with it, in a transaction that is rolled back. */
     async function tryOut(indexes, sql) {
@@ -119,7 +129,10 @@ for (const hasHypopg of [true, false])
 
     test("shares one index, and names the one that it makes redundant", async () => {
       await session.query("CREATE INDEX jobs_by_kind ON jobs (kind)");
-      const queries = ["SELECT * FROM jobs WHERE kind = 'k1' AND day < '2024-02-01'", "SELECT * FROM jobs WHERE kind = 'k2' AND day > '2026-09-01'"];
+      const queries = [
+        "SELECT * FROM jobs WHERE kind = 'k1' AND day < '2024-02-01'",
+        "SELECT * FROM jobs WHERE kind = 'k2' AND day > '2026-09-01'",
+      ];
       const { indexes } = await advise({ queries }).finally(() => session.query("DROP INDEX jobs_by_kind"));
       assert.deepEqual(indexes.map(definition), ["jobs (kind, day)"]);
       assert.match(indexes[0].reason, /Makes public.jobs_by_kind redundant/);
@@ -138,10 +151,14 @@ for (const hasHypopg of [true, false])
     });
 
     test("lists what cannot be planned, and goes on", async () => {
-      const script = "\ufeffSELECT nope FROM jobs;\r\nVACUUM jobs; TABLE forbidden;\r\nSELECT * FROM jobs WHERE owner = 5;";
+      const script =
+        "\ufeffSELECT nope FROM jobs;\r\nVACUUM jobs; TABLE forbidden;\r\nSELECT * FROM jobs WHERE owner = 5;";
       const { indexes, statements } = await advise({ sql: script });
       assert.deepEqual(indexes.map(definition), ["jobs (owner)"]);
-      assert.deepEqual(statements.map(({ cost_before }) => cost_before === null), [true, true, true, false]);
+      assert.deepEqual(
+        statements.map(({ cost_before }) => cost_before === null),
+        [true, true, true, false],
+      );
       assert.match(statements[0].note, /"nope" does not exist/);
       assert.match(statements[2].note, /permission denied/);
       assert.match(await tools.error("suggest_indexes", { sql: "SELECT nope FROM jobs" }), /42703/);
@@ -189,7 +206,9 @@ for (const hasHypopg of [true, false])
 
     for (const track of ["top", "all"])
       test(`advises on the statements inside a function, with track = ${track}`, async () => {
-        const advice = await recorded(`SET pg_stat_statements.track = '${track}'; SELECT team_load(3); SELECT team_load(4)`);
+        const advice = await recorded(
+          `SET pg_stat_statements.track = '${track}'; SELECT team_load(3); SELECT team_load(4)`,
+        );
         assert.deepEqual(advice.indexes.map(({ table }) => table).sort(), ["public.jobs", "public.readings"]);
         assert.match(noteOn(advice, "team_load"), /Calls public.team_load\(\)/);
       });
@@ -205,7 +224,9 @@ for (const hasHypopg of [true, false])
     test("gives no index to a table that is mostly written", async () => {
       const read = "SELECT * FROM audit WHERE actor = 7;";
       assert.equal((await recorded(read)).indexes.length, 1);
-      const advice = await recorded(read + "INSERT INTO audit SELECT n, 'x' FROM generate_series(9001, 15000) n;".repeat(8));
+      const advice = await recorded(
+        read + "INSERT INTO audit SELECT n, 'x' FROM generate_series(9001, 15000) n;".repeat(8),
+      );
       assert.deepEqual(advice.indexes, []);
       assert.match(noteOn(advice, "actor"), /slow the writes of 48,000 rows/);
     });
@@ -245,13 +266,18 @@ test("a statement that never finishes planning does not stop the others", async 
 test("works on every awkward relation", async () => {
   const database = awkward(server);
   const queries = database
-    .psql(`SELECT format('SELECT * FROM %s t WHERE %s', c.oid::regclass, coalesce(string_agg('t.' || quote_ident(attname) || ' IS NULL', ' OR '), 'true'))
+    .psql(
+      `SELECT format('SELECT * FROM %s t WHERE %s', c.oid::regclass, coalesce(string_agg('t.' || quote_ident(attname) || ' IS NULL', ' OR '), 'true'))
       FROM pg_class c LEFT JOIN pg_attribute ON attrelid = c.oid AND attnum > 0 AND NOT attisdropped
-      WHERE c.oid > 16383 AND relkind IN ('r', 'p', 'v', 'm') GROUP BY c.oid`)
+      WHERE c.oid > 16383 AND relkind IN ('r', 'p', 'v', 'm') GROUP BY c.oid`,
+    )
     .split("\n");
   const tools = await connect(database.url());
   const report = await tools.json("suggest_indexes", { queries }).finally(tools.close);
-  assert.deepEqual(records(report, "statements").filter(({ cost_before }) => cost_before === null), []);
+  assert.deepEqual(
+    records(report, "statements").filter(({ cost_before }) => cost_before === null),
+    [],
+  );
   assert.ok(report.notes.some((note) => /No statistics are visible for public.fresh/.test(note)));
   for (const { ddl } of records(report, "indexes")) database.psql(ddl);
 });
@@ -261,7 +287,9 @@ test("statements from an application's code are advised on, and a locked table i
   await locker.query("CREATE TABLE busy (id int)");
   await locker.query("BEGIN; LOCK busy");
   const tools = await connect(plain.url());
-  const report = await tools.json("suggest_indexes", { queries: ["SELECT * FROM jobs WHERE owner=?", "TABLE busy"] }).finally(tools.close);
+  const report = await tools
+    .json("suggest_indexes", { queries: ["SELECT * FROM jobs WHERE owner=?", "TABLE busy"] })
+    .finally(tools.close);
   await locker.end();
   assert.deepEqual(records(report, "indexes").map(definition), ["jobs (owner)"]);
   assert.match(report.notes.join(), /locked table were left out/);

@@ -9,7 +9,8 @@ import { Server, until } from "./support/postgres.js";
 let server, database, tools;
 const rows = (count) => `SELECT g AS id, repeat('x', 200) AS filler FROM generate_series(1, ${count}) g`;
 const fault = (code, details) => plantAndMend(tools, database, code, { tool: "table_health", ...details });
-const counted = (table, condition) => until(() => database.psql(`SELECT 1 FROM pg_stat_user_tables WHERE relname = '${table}' AND ${condition}`));
+const counted = (table, condition) =>
+  until(() => database.psql(`SELECT 1 FROM pg_stat_user_tables WHERE relname = '${table}' AND ${condition}`));
 
 async function analyzedTable(name, count) {
   database.psql(`CREATE TABLE ${name} AS ${rows(count)}`);
@@ -20,7 +21,10 @@ async function analyzedTable(name, count) {
 
 before(async () => {
   server = await Server.start({ settings: { autovacuum_naptime: "1d", synchronous_commit: "off" } });
-  database = server.database("app", "CREATE ROLE monitor LOGIN IN ROLE pg_monitor; ALTER DEFAULT PRIVILEGES GRANT SELECT ON TABLES TO monitor");
+  database = server.database(
+    "app",
+    "CREATE ROLE monitor LOGIN IN ROLE pg_monitor; ALTER DEFAULT PRIVILEGES GRANT SELECT ON TABLES TO monitor",
+  );
   tools = await connect(database.url("monitor"));
 });
 after(async () => {
@@ -29,20 +33,42 @@ after(async () => {
 });
 
 test("AUTOVACUUM_DISABLED, however the option is spelled", () =>
-  fault("AUTOVACUUM_DISABLED", { plant: `CREATE TABLE "No Vacuum" (id int) WITH (autovacuum_enabled = 'No')`, object: 'public."No Vacuum"', message: /off/ }));
+  fault("AUTOVACUUM_DISABLED", {
+    plant: `CREATE TABLE "No Vacuum" (id int) WITH (autovacuum_enabled = 'No')`,
+    object: 'public."No Vacuum"',
+    message: /off/,
+  }));
 
 test("NEVER_ANALYZED, then STALE_STATISTICS, DEAD_TUPLES and VACUUM_BEHIND", async () => {
   const object = "public.busy";
   await fault("NEVER_ANALYZED", { plant: `CREATE TABLE busy AS ${rows(4000)}`, object, message: /4,000 rows/ });
-  await fault("STALE_STATISTICS", { plant: `INSERT INTO busy ${rows(4000)}`, object, message: /4,000 rows have changed/ });
-  await fault("VACUUM_BEHIND", { plant: "UPDATE busy SET id = -id", mend: "VACUUM busy", object, message: /due at 1,650 .* 8,000/ });
-  await fault("DEAD_TUPLES", { plant: "DELETE FROM busy WHERE id % 4 = 0", object, message: /25% of rows are dead \(2,000\)/ });
+  await fault("STALE_STATISTICS", {
+    plant: `INSERT INTO busy ${rows(4000)}`,
+    object,
+    message: /4,000 rows have changed/,
+  });
+  await fault("VACUUM_BEHIND", {
+    plant: "UPDATE busy SET id = -id",
+    mend: "VACUUM busy",
+    object,
+    message: /due at 1,650 .* 8,000/,
+  });
+  await fault("DEAD_TUPLES", {
+    plant: "DELETE FROM busy WHERE id % 4 = 0",
+    object,
+    message: /25% of rows are dead \(2,000\)/,
+  });
 });
 
 test("MOSTLY_SEQ_SCANS", async () => {
   await analyzedTable("scanned", 10000);
   const plant = "SELECT FROM scanned WHERE id = 5;".repeat(12);
-  await fault("MOSTLY_SEQ_SCANS", { plant, mend: `CREATE INDEX ON scanned (id); ${plant} ${plant}`, object: "public.scanned", message: /10,000 rows each/ });
+  await fault("MOSTLY_SEQ_SCANS", {
+    plant,
+    mend: `CREATE INDEX ON scanned (id); ${plant} ${plant}`,
+    object: "public.scanned",
+    message: /10,000 rows each/,
+  });
 });
 
 test("TABLE_BLOAT", async () => {
@@ -64,7 +90,11 @@ test("XMIN_HORIZON_HELD names the session that vacuum could not get past", async
     await counted("queue", "n_dead_tup > 0");
     database.psql("VACUUM queue");
   };
-  const finding = await fault("XMIN_HORIZON_HELD", { plant, severity: "medium", message: /idle in transaction.*3,000 dead rows/ });
+  const finding = await fault("XMIN_HORIZON_HELD", {
+    plant,
+    severity: "medium",
+    message: /idle in transaction.*3,000 dead rows/,
+  });
   assert.equal(finding.object, `pid ${reader.pid}`);
 });
 
@@ -76,13 +106,22 @@ test("the counters are the server's, summed over partitions, also under a lock",
   await counted("part_b", "n_dead_tup > 0");
   await waitForFinding(tools, "DEAD_TUPLES", "table_health", { table: "parts" });
   const [whole, ...parts] = records(await tools.json("table_health", { table: "PARTS" }), "tables");
-  assert.deepEqual([whole.table, whole.live_rows, whole.dead_rows, whole.dead_ratio, whole.last_vacuum], ["public.parts", 4000, 4000, 0.5, null]);
-  assert.equal(whole.size_bytes, Number(database.psql("SELECT pg_total_relation_size('part_a') + pg_total_relation_size('part_b')")));
+  assert.deepEqual(
+    [whole.table, whole.live_rows, whole.dead_rows, whole.dead_ratio, whole.last_vacuum],
+    ["public.parts", 4000, 4000, 0.5, null],
+  );
+  assert.equal(
+    whole.size_bytes,
+    Number(database.psql("SELECT pg_total_relation_size('part_a') + pg_total_relation_size('part_b')")),
+  );
   assert.deepEqual(parts.map(({ table }) => table).sort(), ["public.part_a", "public.part_b"]);
 
   const locker = await holding(database, "BEGIN; LOCK parts");
   const report = await tools.json("table_health", { limit: 1 });
-  assert.deepEqual(records(report, "tables").map(({ table }) => table), ["public.parts"]);
+  assert.deepEqual(
+    records(report, "tables").map(({ table }) => table),
+    ["public.parts"],
+  );
   assert.match(report.notes.join(), /raise limit.*locked/);
   await endSessions(database, locker);
 });

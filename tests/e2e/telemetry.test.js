@@ -13,7 +13,10 @@ let postgres, database;
 
 before(async () => {
   postgres = await Server.start();
-  database = postgres.database("app", `${Gate.table} CREATE TABLE people AS SELECT 'Private Value' AS name FROM generate_series(1, 3);`);
+  database = postgres.database(
+    "app",
+    `${Gate.table} CREATE TABLE people AS SELECT 'Private Value' AS name FROM generate_series(1, 3);`,
+  );
 });
 after(() => postgres.stop());
 
@@ -41,19 +44,30 @@ async function callEveryWay({ call, client }) {
 async function assertAudited(read, caller) {
   await until(() => auditLines(read()).length >= 6);
   const lines = auditLines(read());
-  assert.deepEqual(lines.map((line) => [line.tool, line.outcome, line.reason, line.rowCount]), [
-    ["query", "ok", undefined, 3],
-    ["query", "rejected", "not_a_read", 0],
-    ["query", "error", "sql", 0],
-    ["query", "error", "arguments", 0],
-    ["drop\nall", "rejected", "unknown_tool", 0],
-    ["query", "cancelled", undefined, 0],
-  ]);
+  assert.deepEqual(
+    lines.map((line) => [line.tool, line.outcome, line.reason, line.rowCount]),
+    [
+      ["query", "ok", undefined, 3],
+      ["query", "rejected", "not_a_read", 0],
+      ["query", "error", "sql", 0],
+      ["query", "error", "arguments", 0],
+      ["drop\nall", "rejected", "unknown_tool", 0],
+      ["query", "cancelled", undefined, 0],
+    ],
+  );
   const { timestamp, durationMs, requestId, ...first } = lines[0];
   const sql = "SELECT name FROM people WHERE name <> $1";
   const digest = { sha256: createHash("sha256").update(sql).digest("hex"), preview: sql, length: sql.length };
   const args = { sql: digest, params: "<omitted>", limit: 10 };
-  assert.deepEqual(first, { event: "mcp_tool_call", caller, tool: "query", database: "app", args, rowCount: 3, outcome: "ok" });
+  assert.deepEqual(first, {
+    event: "mcp_tool_call",
+    caller,
+    tool: "query",
+    database: "app",
+    args,
+    rowCount: 3,
+    outcome: "ok",
+  });
   assert.equal(new Date(timestamp).toISOString(), timestamp);
   assert.ok(durationMs > 0 && /^\d+$/.test(requestId));
   assert.equal(lines[2].sqlstate, "22P02");
@@ -82,7 +96,12 @@ test("stdio and the command line write the same lines to audit_log, and none wit
   assert.equal(fs.statSync(file).mode & 0o077, 0);
 
   cli(["query", "SELECT 1", "--url", database.url()], { env: { PGSOUNDER_AUDIT_LOG: file } });
-  assert.deepEqual(auditLines(read()).slice(6).map((line) => [line.caller, line.outcome]), [["local", "ok"]]);
+  assert.deepEqual(
+    auditLines(read())
+      .slice(6)
+      .map((line) => [line.caller, line.outcome]),
+    [["local", "ok"]],
+  );
 
   const quiet = await connect(database.url());
   await quiet.text("query", { sql: "SELECT 1" });
@@ -117,7 +136,10 @@ test("each tool has its own rate limit, and the refusal names the wait", async (
   await text("list_databases");
   await text("query", { sql: "SELECT 1" });
   await text("query", { sql: "SELECT 2" });
-  assert.match(await error("query", { sql: "SELECT 3" }), /rate limit of query is 2 calls a minute\.\s.*again in \d+ s/s);
+  assert.match(
+    await error("query", { sql: "SELECT 3" }),
+    /rate limit of query is 2 calls a minute\.\s.*again in \d+ s/s,
+  );
   assert.match(await error("list_databases"), /1 call a minute/);
   await close();
 });
@@ -141,18 +163,34 @@ test("a call's span continues its caller's trace, and holds a span for each stat
   const { spans, env } = await collector(t);
   const server = await serve(["--url", database.url()], { env: { ...env, OTEL_TRACING_SAMPLING_PROBABILITY: "0" } });
   await server.send(query("SELECT name FROM people", { traceparent: traceparent("1") }));
-  const failing = { name: "query", arguments: { sql: "SELECT name::int FROM people" }, _meta: { traceparent: traceparent("2") } };
+  const failing = {
+    name: "query",
+    arguments: { sql: "SELECT name::int FROM people" },
+    _meta: { traceparent: traceparent("2") },
+  };
   await server.send(modern("tools/call", failing));
-  for (const unsampled of [undefined, traceparent("3", "00"), traceparent("0"), traceparent("g"), `${traceparent("4")}-more`])
+  for (const unsampled of [
+    undefined,
+    traceparent("3", "00"),
+    traceparent("0"),
+    traceparent("g"),
+    `${traceparent("4")}-more`,
+  ])
     await server.send(query("SELECT 1", { traceparent: unsampled }));
   await server.stop();
 
   assert.deepEqual([...new Set(spans.map((span) => span.traceId))], [traceId("1"), traceId("2")]);
-  for (const [digit, status] of [["1", undefined], ["2", { code: 2 }]]) {
+  for (const [digit, status] of [
+    ["1", undefined],
+    ["2", { code: 2 }],
+  ]) {
     const statements = spans.filter((span) => span.traceId === traceId(digit));
     const call = statements.pop();
     assert.deepEqual([call.name, call.parentSpanId, call.kind, call.status], ["tools/call query", parentId, 2, status]);
-    assert.equal(statements.some((span) => span.status), Boolean(status));
+    assert.equal(
+      statements.some((span) => span.status),
+      Boolean(status),
+    );
     assert.ok(statements.length > 0);
     for (const span of statements) {
       assert.deepEqual([span.parentSpanId, span.kind], [call.spanId, 3]);
@@ -171,7 +209,10 @@ test("stdio is traced too, and nothing is sent unless tracing is on", async (t) 
     await client.text("list_databases");
     await client.close();
   }
-  assert.deepEqual(spans.map((span) => [span.name, span.parentSpanId]), [["tools/call list_databases", undefined]]);
+  assert.deepEqual(
+    spans.map((span) => [span.name, span.parentSpanId]),
+    [["tools/call list_databases", undefined]],
+  );
 });
 
 test("calls go on while the collector hangs or is down", async (t) => {

@@ -20,11 +20,14 @@ async function asRole(url, work) {
 before(async () => {
   const libraries = `pg_stat_statements${hasKcache ? ",pg_stat_kcache" : ""}`;
   server = await Server.start({ settings: { shared_preload_libraries: libraries, "pg_stat_statements.track": "all" } });
-  database = server.database("app", `
+  database = server.database(
+    "app",
+    `
     CREATE SCHEMA "My Stats"; CREATE EXTENSION pg_stat_statements SCHEMA "My Stats";
     CREATE TABLE items AS SELECT g AS id, md5(g::text) AS name FROM generate_series(1, 20000) g;
     CREATE FUNCTION count_items() RETURNS bigint LANGUAGE plpgsql AS 'BEGIN RETURN (SELECT max(id) FROM items); END';
-    CREATE ROLE web LOGIN; CREATE ROLE stranger LOGIN; GRANT USAGE ON SCHEMA "My Stats" TO web; GRANT SELECT ON items TO web`);
+    CREATE ROLE web LOGIN; CREATE ROLE stranger LOGIN; GRANT USAGE ON SCHEMA "My Stats" TO web; GRANT SELECT ON items TO web`,
+  );
   tools = await connect(database.url());
 });
 after(async () => {
@@ -38,7 +41,10 @@ test("the text and the queryid of a row go into the other tools as they were sho
   const [queryid, query] = row.split(/(?<!\\)\|/);
   for (const args of [{ sql: query }, { sql: queryid }, { queryid: `queryid ${queryid}` }]) {
     assert.equal((await tools.json("explain_query", args)).facts.mode, "generic");
-    assert.equal(records(await tools.json("suggest_indexes", args), "statements")[0].query, "SELECT name || $1 FROM items WHERE id = $2");
+    assert.equal(
+      records(await tools.json("suggest_indexes", args), "statements")[0].query,
+      "SELECT name || $1 FROM items WHERE id = $2",
+    );
   }
   assert.match(await tools.text("top_slow_queries", { nested: true }), /No statement is recorded as nested/);
 });
@@ -59,7 +65,10 @@ test("ranks by each measure, merges roles and keeps to this database", async () 
   const all = await top({ limit: 50 });
   assert.deepEqual(about(all, "elsewhere"), []);
   assert.ok(Math.abs(all.reduce((sum, { share_pct }) => sum + share_pct, 0) - 100) < 1);
-  assert.equal(all[0].queryid, database.psql(`SELECT queryid FROM "My Stats".pg_stat_statements WHERE query = 'SELECT pg_sleep($1)'`));
+  assert.equal(
+    all[0].queryid,
+    database.psql(`SELECT queryid FROM "My Stats".pg_stat_statements WHERE query = 'SELECT pg_sleep($1)'`),
+  );
   assert.match(await tools.text("top_slow_queries"), major >= 14 ? /stats_age: / : /last reset/);
 });
 
@@ -68,7 +77,10 @@ test("pgsounder's own statements are left out though it shares the role", async 
   await tools.text("query", { sql: "SELECT count(*) FROM items" });
   for (const tool of ["diagnose", "table_health", "blocking_sessions"]) await tools.text(tool);
   const rest = (await top({ limit: 50 })).filter(({ query }) => !query.includes("pg_stat_statements_reset"));
-  assert.deepEqual(rest.map(({ query, calls }) => [query, calls]), [["BEGIN", 1]]);
+  assert.deepEqual(
+    rest.map(({ query, calls }) => [query, calls]),
+    [["BEGIN", 1]],
+  );
 });
 
 test("planning a statement first neither hides nor inflates the application's calls", async () => {
@@ -87,7 +99,9 @@ test("planning a statement first neither hides nor inflates the application's ca
 
 test("text is one line that can be copied, without passwords; a cut one points to its queryid", async () => {
   const aliases = Array.from({ length: 1000 }, (_, i) => `id AS column_${i}`);
-  record(`SELECT name || '!' -- why\n  FROM /* x */ items\n WHERE id = 7; ALTER ROLE web PASSWORD 'hunter2'; DO 'BEGIN PERFORM ''Ada''; END'; SELECT ${aliases} FROM items LIMIT 1`);
+  record(
+    `SELECT name || '!' -- why\n  FROM /* x */ items\n WHERE id = 7; ALTER ROLE web PASSWORD 'hunter2'; DO 'BEGIN PERFORM ''Ada''; END'; SELECT ${aliases} FROM items LIMIT 1`,
+  );
   const text = await tools.text("top_slow_queries");
   assert.doesNotMatch(text, /hunter2|Ada/);
   assert.match(text, /note: Long statements are cut.*queryid/);
@@ -109,7 +123,10 @@ test("seconds ranks only what runs meanwhile", async () => {
   const watching = top({ seconds: 0.5 }).then((statements) => (answer = statements));
   while (!answer) await session.query("SELECT pg_sleep(0.02) AS current");
   await Promise.all([watching, session.end()]);
-  assert.deepEqual(answer.map(({ query, share_pct }) => [query, share_pct]), [["SELECT pg_sleep($1) AS current", 100]]);
+  assert.deepEqual(
+    answer.map(({ query, share_pct }) => [query, share_pct]),
+    [["SELECT pg_sleep($1) AS current", 100]],
+  );
 });
 
 test("CPU time comes from pg_stat_kcache", async () => {
@@ -127,18 +144,33 @@ test("a missing privilege or extension comes with its remedy", async () => {
   await asRole(database.url("web"), async (client) => {
     const report = await client.json("top_slow_queries");
     assert.match(report.notes.join(), /hidden.*GRANT pg_monitor/);
-    assert.deepEqual(records(report, "statements").map(({ query }) => query), ["SELECT $1 AS mine"]);
+    assert.deepEqual(
+      records(report, "statements").map(({ query }) => query),
+      ["SELECT $1 AS mine"],
+    );
   });
   await asRole(database.url("stranger"), async (client) =>
-    assert.match(await client.error("top_slow_queries"), /GRANT USAGE ON SCHEMA "My Stats" TO stranger/));
+    assert.match(await client.error("top_slow_queries"), /GRANT USAGE ON SCHEMA "My Stats" TO stranger/),
+  );
   await asRole(server.admin.url(), async (client) =>
-    assert.match(await client.error("top_slow_queries"), /not installed[^]*superuser, run CREATE EXTENSION pg_stat_statements/));
+    assert.match(
+      await client.error("top_slow_queries"),
+      /not installed[^]*superuser, run CREATE EXTENSION pg_stat_statements/,
+    ),
+  );
 });
 
 test("every version of the extension that this server can install is read", async () => {
-  const old = server.database("old", "CREATE EXTENSION pg_stat_statements VERSION '1.4'; SELECT pg_sleep(0), 1 AS marked");
-  const versions = old.psql(`SELECT version FROM pg_available_extension_versions WHERE name = 'pg_stat_statements'
-    ORDER BY string_to_array(version, '.')::int[]`).split("\n");
+  const old = server.database(
+    "old",
+    "CREATE EXTENSION pg_stat_statements VERSION '1.4'; SELECT pg_sleep(0), 1 AS marked",
+  );
+  const versions = old
+    .psql(
+      `SELECT version FROM pg_available_extension_versions WHERE name = 'pg_stat_statements'
+    ORDER BY string_to_array(version, '.')::int[]`,
+    )
+    .split("\n");
   await asRole(old.url(), async (client) => {
     for (const version of versions) {
       old.psql(`ALTER EXTENSION pg_stat_statements UPDATE TO '${version}'`);

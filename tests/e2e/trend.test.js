@@ -32,7 +32,10 @@ const counts = async (table, args) => (await periods(table, args)).map((row) => 
 test("empty periods are zero, and undated rows are counted apart", async () => {
   const report = await trend("sales", { value_column: "amount" });
   const rows = records(report, "periods");
-  assert.deepEqual(rows.map((row) => row.count), [100, 104, 98, 101, 20, 99, 0, 0, 103, 400, 100, 102, 97]);
+  assert.deepEqual(
+    rows.map((row) => row.count),
+    [100, 104, 98, 101, 20, 99, 0, 0, 103, 400, 100, 102, 97],
+  );
   assert.deepEqual(rows[1], { period: "2023-02-01", count: 104, sum: 1066, avg: 10.25, change_pct: 4, partial: false });
   assert.deepEqual(rows[7], { period: "2023-08-01", count: 0, sum: 0, avg: null, change_pct: null, partial: false });
   assert.match(report.notes[0], /NULL or infinite: 2/);
@@ -46,15 +49,24 @@ test("drops, spikes and gaps are findings, whose sql returns their count", async
     "2023-10-01 TREND_SPIKE",
     "2023-12-01 TREND_DROP",
   ]);
-  for (const { sql, count = 0 } of found) assert.equal((await tools.json("query", { sql })).tables.rows.rows.length, count, sql);
+  for (const { sql, count = 0 } of found)
+    assert.equal((await tools.json("query", { sql })).tables.rows.rows.length, count, sql);
 });
 
 test("a period that is running, or cut by since or until, is partial and no drop", async () => {
   const running = await trend("running", { period: "day" });
-  assert.deepEqual(records(running, "periods").slice(-2).map((row) => row.partial), [false, true]);
+  assert.deepEqual(
+    records(running, "periods")
+      .slice(-2)
+      .map((row) => row.partial),
+    [false, true],
+  );
   assert.deepEqual(findings(running), []);
   const cut = await trend("sales", { since: "2023-01-20", until: "2023-04-03" });
-  assert.deepEqual(records(cut, "periods").map((row) => row.partial), [true, false, false, true]);
+  assert.deepEqual(
+    records(cut, "periods").map((row) => row.partial),
+    [true, false, false, true],
+  );
   assert.deepEqual(findings(cut), []);
 });
 
@@ -63,24 +75,36 @@ test("bounds set the range, and take years, months and spans", async () => {
   assert.deepEqual(await counts("sales", { since: "2023", until: "2024", period: "quarter" }), [302, 220, 103, 602]);
   assert.deepEqual(await counts("sales", { since: "2010", until: "2012", period: "year" }), [0, 0]);
   for (const since of ["2 days", " 48 Hours ago"])
-    assert.equal((await counts("running", { since })).reduce((a, b) => a + b), 48);
+    assert.equal(
+      (await counts("running", { since })).reduce((a, b) => a + b),
+      48,
+    );
 });
 
 test("bounds take quarters and the calendar's words", async () => {
   assert.deepEqual(await counts("sales", { since: "2023-Q2", until: "q3 2023" }), [101, 20, 99]);
-  assert.equal((await counts("running", { since: "last 2 days" })).reduce((a, b) => a + b), 48);
+  assert.equal(
+    (await counts("running", { since: "last 2 days" })).reduce((a, b) => a + b),
+    48,
+  );
   for (const period of ["week", "month", "quarter", "year"]) {
     const rows = await periods("running", { period, since: `Last ${period}`, until: `this ${period}` });
     const span = period === "quarter" ? "3 months" : `1 ${period}`;
     const start = database.psql(`SELECT (date_trunc('${period}', now()) - interval '${span}')::date`);
-    assert.deepEqual(rows.map((row) => [row.period, row.partial]), [[start, false]]);
+    assert.deepEqual(
+      rows.map((row) => [row.period, row.partial]),
+      [[start, false]],
+    );
   }
 });
 
 test("a few rows far from the rest make no gap, and a note gives the bounds that skip them", async () => {
   const report = await trend("strays");
   assert.deepEqual(findings(report), []);
-  assert.match(report.notes.join(" "), /before the rest: 2\..*since to 2018-01-01.*after the rest: 1\..*until to 2019-01-01/);
+  assert.match(
+    report.notes.join(" "),
+    /before the rest: 2\..*since to 2018-01-01.*after the rest: 1\..*until to 2019-01-01/,
+  );
 });
 
 test("days and hours follow the time zone through changes of the clocks", async () => {
@@ -91,18 +115,29 @@ test("days and hours follow the time zone through changes of the clocks", async 
   assert.deepEqual(await counts("hourly", hours), Array(25).fill(1));
   for (const timezone of ["+02:00", "UTC+2", "+0200", "africa/johannesburg"])
     assert.deepEqual(await days(timezone, undefined, "2018-01-02"), [22], timezone);
-  const wall = { date_column: "wall", period: "day", timezone: "America/New_York", since: "2018-03-10", until: "2018-03-13" };
+  const wall = {
+    date_column: "wall",
+    period: "day",
+    timezone: "America/New_York",
+    since: "2018-03-10",
+    until: "2018-03-13",
+  };
   assert.deepEqual(await counts("hourly", wall), [24, 24, 24]);
 });
 
 test("sums keep their digits", async () => {
-  assert.match(await tools.text("trend", { table: "hourly", date_column: "at", value_column: "n", period: "year" }),
-    new RegExp(`\\|${9007199254740993n * 8760n}\\|`));
+  assert.match(
+    await tools.text("trend", { table: "hourly", date_column: "at", value_column: "n", period: "year" }),
+    new RegExp(`\\|${9007199254740993n * 8760n}\\|`),
+  );
 });
 
 test("takes awkward names, partitions and tables without rows", async () => {
   assert.deepEqual(await counts("注文", { date_column: "注文日", value_column: '"金額"' }), [30, 29, 1]);
-  assert.equal((await counts("events", { date_column: "AT", period: "week" })).reduce((a, b) => a + b), 3000);
+  assert.equal(
+    (await counts("events", { date_column: "AT", period: "week" })).reduce((a, b) => a + b),
+    3000,
+  );
   assert.deepEqual(await counts("sales", { since: "2200" }), []);
 });
 

@@ -31,7 +31,8 @@ test("the workflows pass actionlint", actionlint, () => {
 });
 
 test("smoke-http passes a good server, and fails a wrong key or a missing database", () => {
-  const smoke = (env) => attempt(`${root}/demo/smoke-http`, [served.base], { env: environment({ MCP_API_KEY: key, ...env }) });
+  const smoke = (env) =>
+    attempt(`${root}/demo/smoke-http`, [served.base], { env: environment({ MCP_API_KEY: key, ...env }) });
   assert.equal(smoke({ DATABASE: "small" }).status, 0);
   for (const wrong of [{ MCP_API_KEY: "another-key-altogether" }, { DATABASE: 'no"such' }]) {
     const { status, stdout } = smoke(wrong);
@@ -41,7 +42,10 @@ test("smoke-http passes a good server, and fails a wrong key or a missing databa
 });
 
 const composeConfig = (env) =>
-  attempt(compose.program, ["--env-file", ".env.example", "config", "--format", "json"], { cwd: root, env: environment(env) });
+  attempt(compose.program, ["--env-file", ".env.example", "config", "--format", "json"], {
+    cwd: root,
+    env: environment(env),
+  });
 
 test("compose refuses to start without its secrets", compose, () => {
   const { status, stderr } = composeConfig({});
@@ -51,10 +55,18 @@ test("compose refuses to start without its secrets", compose, () => {
 
 test("compose's settings, loading script and variables give a shop that answers", compose, async (t) => {
   const password = `it's a "p@ss/word"`;
-  const config = composeConfig({ MCP_API_KEY: key, POSTGRES_PASSWORD: "x", SOUNDER_PASSWORD: password, PGSOUNDER_DEMO_SCALE: "0.02" });
+  const config = composeConfig({
+    MCP_API_KEY: key,
+    POSTGRES_PASSWORD: "x",
+    SOUNDER_PASSWORD: password,
+    PGSOUNDER_DEMO_SCALE: "0.02",
+  });
   assert.equal(config.status, 0, config.stderr);
   const { pgsounder, shop } = JSON.parse(config.stdout).services;
-  assert.deepEqual([...pgsounder.ports, ...shop.ports].map((port) => port.host_ip), ["127.0.0.1", "127.0.0.1"]);
+  assert.deepEqual(
+    [...pgsounder.ports, ...shop.ports].map((port) => port.host_ip),
+    ["127.0.0.1", "127.0.0.1"],
+  );
 
   const hba = `${scratchFolder()}/pg_hba.conf`;
   fs.writeFileSync(hba, "host all sounder 127.0.0.1/32 md5\nhost all postgres 127.0.0.1/32 trust\n");
@@ -62,7 +74,12 @@ test("compose's settings, loading script and variables give a shop that answers"
   const own = await Server.start({ settings: { ...settings, hba_file: hba } });
   t.after(() => own.stop());
   own.database(shop.environment.POSTGRES_DB);
-  const place = { PGHOST: "127.0.0.1", PGPORT: own.port, PGSOUNDER_DEMO_SOURCE: `${root}/demo`, PGSOUNDER_DEMO_PGBIN: pgbin };
+  const place = {
+    PGHOST: "127.0.0.1",
+    PGPORT: own.port,
+    PGSOUNDER_DEMO_SOURCE: `${root}/demo`,
+    PGSOUNDER_DEMO_PGBIN: pgbin,
+  };
   run(`${root}/packaging/docker/load-shop.sh`, [], { env: environment({ ...shop.environment, ...place }) });
 
   const env = { ...pgsounder.environment };
@@ -73,7 +90,8 @@ test("compose's settings, loading script and variables give a shop that answers"
   run(`${root}/demo/smoke-http`, [container.base], { env: environment({ MCP_API_KEY: key }) });
 
   const [, healthCheck] = /^HEALTHCHECK .*\n +CMD (.*)/m.exec(fs.readFileSync(`${root}/Dockerfile`, "utf8"));
-  const health = () => attempt("sh", ["-c", healthCheck], { env: environment({ PGSOUNDER_HTTP_LISTEN: `0.0.0.0:${container.port}` }) });
+  const health = () =>
+    attempt("sh", ["-c", healthCheck], { env: environment({ PGSOUNDER_HTTP_LISTEN: `0.0.0.0:${container.port}` }) });
   assert.equal(health().status, 0);
   await container.stop();
   assert.equal(health().status, 1);
@@ -87,7 +105,10 @@ function pluginServer(name, answers, secrets) {
   const manifest = readJson(`${folder}/.claude-plugin/plugin.json`);
   assert.deepEqual([manifest.name, manifest.version], [name, version]);
   assert.deepEqual(Object.keys(manifest.userConfig), Object.keys(answers));
-  assert.deepEqual(Object.keys(answers).filter((answer) => manifest.userConfig[answer].sensitive), secrets);
+  assert.deepEqual(
+    Object.keys(answers).filter((answer) => manifest.userConfig[answer].sensitive),
+    secrets,
+  );
   const text = fs.readFileSync(`${folder}/.mcp.json`, "utf8");
   return JSON.parse(text.replace(/\$\{user_config\.(\w+)\}/g, (_, answer) => answers[answer])).mcpServers.db;
 }
@@ -101,7 +122,9 @@ test("the local plugin starts pgsounder from PATH", async () => {
 
 test("the team plugin reaches a server with its key", async () => {
   const remote = pluginServer("pgsounder-team", { server_url: served.url, api_key: key }, ["api_key"]);
-  await checkClient(await connectTo(remote.url, "modern", { token: /^Bearer (.*)/.exec(remote.headers.Authorization)[1] }));
+  await checkClient(
+    await connectTo(remote.url, "modern", { token: /^Bearer (.*)/.exec(remote.headers.Authorization)[1] }),
+  );
 });
 
 test("Claude Code validates and installs both plugins, and connects through the team plugin", claude, () => {
@@ -111,7 +134,15 @@ test("Claude Code validates and installs both plugins, and connects through the 
     assert.match(ask("plugin", "validate", path.join(root, source)), /Validation passed$/m);
   ask("plugin", "marketplace", "add", root);
   ask("plugin", "install", "pgsounder@pgsounder", "--config", `database_url=${url}`);
-  ask("plugin", "install", "pgsounder-team@pgsounder", "--config", `server_url=${served.url}`, "--config", `api_key=${key}`);
+  ask(
+    "plugin",
+    "install",
+    "pgsounder-team@pgsounder",
+    "--config",
+    `server_url=${served.url}`,
+    "--config",
+    `api_key=${key}`,
+  );
   const list = ask("mcp", "list");
   assert.match(list, /plugin:pgsounder-team:db: .* Connected/);
   assert.match(list, /plugin:pgsounder:db: pgsounder/); // started only in a folder that a person has trusted

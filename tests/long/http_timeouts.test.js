@@ -16,7 +16,10 @@ describe("timeouts", { concurrency: true, timeout: 150_000 }, () => {
   });
   after(() => server.stop().finally(() => postgres.stop()));
 
-  for (const [what, start] of [["head", "POST /mcp HTTP/1.1\r\nslow: "], ["body", headOf({ ...postHeaders, "content-length": 9999 })]]) {
+  for (const [what, start] of [
+    ["head", "POST /mcp HTTP/1.1\r\nslow: "],
+    ["body", headOf({ ...postHeaders, "content-length": 9999 })],
+  ]) {
     test(`a ${what} that trickles in is cut off`, async () => {
       const socket = await socketTo(server.port);
       socket.write(start);
@@ -36,7 +39,9 @@ describe("timeouts", { concurrency: true, timeout: 150_000 }, () => {
 
   test("a long call is not taken for an idle client", async () => {
     const running = server.send(query(Gate.sql));
-    const streaming = server.send(modern("tools/call", { name: "activity", arguments: { seconds: 40 }, _meta: { progressToken: 1 } }));
+    const streaming = server.send(
+      modern("tools/call", { name: "activity", arguments: { seconds: 40 }, _meta: { progressToken: 1 } }),
+    );
     await sleep(78_000);
     await gate.open();
     assert.match((await running).json.result.content[0].text, /^1$/m);

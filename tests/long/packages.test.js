@@ -26,7 +26,11 @@ describe("packages", { skip: process.platform !== "linux" }, () => {
 
   before(async () => {
     run("git", ["clone", "--quiet", `file://${root}`, `${clone}/source`]);
-    const cached = { CMAKE_C_COMPILER_LAUNCHER: "ccache", CMAKE_CXX_COMPILER_LAUNCHER: "ccache", CCACHE_BASEDIR: clone };
+    const cached = {
+      CMAKE_C_COMPILER_LAUNCHER: "ccache",
+      CMAKE_CXX_COMPILER_LAUNCHER: "ccache",
+      CCACHE_BASEDIR: clone,
+    };
     const options = { cwd: `${clone}/source`, env: { ...process.env, ...cached } };
     run("packaging/build", [], options);
     fs.renameSync(`${clone}/source/dist`, dist);
@@ -42,7 +46,11 @@ describe("packages", { skip: process.platform !== "linux" }, () => {
     const prefix = `${clone}/prefix`;
     checkCommandLine([`${prefix}/bin/pgsounder`], url);
     assert.match(run("man", ["-M", `${prefix}/share/man`, "pgsounder"]), /diagnose/);
-    for (const file of ["bash-completion/completions/pgsounder", "zsh/site-functions/_pgsounder", "fish/vendor_completions.d/pgsounder.fish"])
+    for (const file of [
+      "bash-completion/completions/pgsounder",
+      "zsh/site-functions/_pgsounder",
+      "fish/vendor_completions.d/pgsounder.fish",
+    ])
       assert.match(fs.readFileSync(`${prefix}/share/${file}`, "utf8"), /top-slow-queries/);
 
     const demo = `${prefix}/share/pgsounder/demo/run`;
@@ -59,19 +67,27 @@ describe("packages", { skip: process.platform !== "linux" }, () => {
     const unit = `${system}/lib/systemd/system/pgsounder.service`;
     const deb = () => `${dist}/${fs.readdirSync(dist).find((name) => name.endsWith(".deb"))}`;
     const dpkg = (...args) =>
-      run("dpkg", [`--root=${system}`, "--force-script-chrootless,not-root,bad-path", "--log=/dev/null", "--path-include=*", ...args]);
+      run("dpkg", [
+        `--root=${system}`,
+        "--force-script-chrootless,not-root,bad-path",
+        "--log=/dev/null",
+        "--path-include=*",
+        ...args,
+      ]);
 
     // A root of its own, where dpkg checks the dependencies against this machine's packages.
     before(() => {
       for (const folder of ["info", "updates"]) fs.mkdirSync(`${system}/var/lib/dpkg/${folder}`, { recursive: true });
-      for (const file of ["status", "info/format"]) fs.copyFileSync(`/var/lib/dpkg/${file}`, `${system}/var/lib/dpkg/${file}`);
+      for (const file of ["status", "info/format"])
+        fs.copyFileSync(`/var/lib/dpkg/${file}`, `${system}/var/lib/dpkg/${file}`);
       dpkg("--install", deb());
     });
 
     test("passes lintian, and depends on the libraries that are loaded on first use", () => {
       run("lintian", ["--fail-on", "error", deb()]);
       const depends = run("dpkg-deb", ["--field", deb(), "Depends"]);
-      for (const library of ["libpq5", "libmicrohttpd", "libcjose", "libcurl"]) assert.ok(depends.includes(library), depends);
+      for (const library of ["libpq5", "libmicrohttpd", "libcjose", "libcurl"])
+        assert.ok(depends.includes(library), depends);
     });
 
     test("answers, and holds the manual, the completions and the demo", () => {
@@ -131,7 +147,9 @@ describe("packages", { skip: process.platform !== "linux" }, () => {
 
     test("serves HTTP, OAuth and traces with no library of the system but glibc", async (t) => {
       let exports = 0;
-      const collector = await listen((incoming, reply) => incoming.resume().on("end", () => reply.end("{}", () => exports++)));
+      const collector = await listen((incoming, reply) =>
+        incoming.resume().on("end", () => reply.end("{}", () => exports++)),
+      );
       t.after(() => collector.stop());
       const env = {
         PGSOUNDER_OAUTH_ISSUER: collector.url,
@@ -147,7 +165,10 @@ describe("packages", { skip: process.platform !== "linux" }, () => {
 
       const mapped = [...new Set(fs.readFileSync(`/proc/${served.child.pid}/maps`, "utf8").match(/\/.*\.so[.\d]*$/gm))];
       const own = mapped.filter((file) => file.startsWith(`${moved}/lib/`));
-      assert.deepEqual(mapped.filter((file) => !own.includes(file) && !glibc.test(path.basename(file))), []);
+      assert.deepEqual(
+        mapped.filter((file) => !own.includes(file) && !glibc.test(path.basename(file))),
+        [],
+      );
       assert.deepEqual(own.map((file) => path.basename(file)).sort(), fs.readdirSync(`${moved}/lib`).sort());
       await served.stop();
     });
@@ -183,7 +204,8 @@ describe("packages", { skip: process.platform !== "linux" }, () => {
     /** Starts a slow query, has `interrupt` stop it, and gives the status and signal that the command ended with. */
     async function interrupted([program, ...first], interrupt) {
       const sql = "SELECT count(*) FROM generate_series(1, 1e5) a, generate_series(1, 1e5) b";
-      const running = () => server.admin.psql("SELECT count(*) FROM pg_stat_activity WHERE state = 'active' AND datname = 'small'");
+      const running = () =>
+        server.admin.psql("SELECT count(*) FROM pg_stat_activity WHERE state = 'active' AND datname = 'small'");
       const options = { env: environment(env), stdio: "ignore", detached: true };
       const child = spawn(program, [...first, "query", sql, "--url", url], options);
       const ended = once(child, "exit");
@@ -224,13 +246,24 @@ describe("packages", { skip: process.platform !== "linux" }, () => {
     run("ruby", ["-c", `${dist}/pgsounder.rb`]);
     assert.ok(fs.readFileSync(`${dist}/pgsounder.rb`, "utf8").includes(digest(`${dist}/pgsounder-${version}.tar.gz`)));
 
-    const { name, description, packages: [image, ...bundles] } = readJson(`${dist}/server.json`);
+    const {
+      name,
+      description,
+      packages: [image, ...bundles],
+    } = readJson(`${dist}/server.json`);
     assert.equal(name, "io.github.Some-Owner/pgsounder");
     assert.ok(description.length <= 100);
     assert.equal(image.identifier, `ghcr.io/some-owner/pgsounder:${version}`);
-    assert.deepEqual(bundles.map((entry) => entry.fileSha256), [digest(bundle)]);
+    assert.deepEqual(
+      bundles.map((entry) => entry.fileSha256),
+      [digest(bundle)],
+    );
     const args = image.packageArguments.map((argument) => argument.value);
-    await checkStdio({ command: `${clone}/prefix/bin/pgsounder`, args, env: { [image.environmentVariables[0].name]: url } });
+    await checkStdio({
+      command: `${clone}/prefix/bin/pgsounder`,
+      args,
+      env: { [image.environmentVariables[0].name]: url },
+    });
   });
 
   test("a release is refused when its tag is not the version", () => {

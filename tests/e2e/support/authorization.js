@@ -5,7 +5,10 @@ import { listen } from "./http.js";
 export const scopes = ["pgsounder:data", "pgsounder:performance"];
 
 export function signingKey(alg, { modulusLength = 2048, ...more } = {}) {
-  const pair = alg === "ES256" ? generateKeyPairSync("ec", { namedCurve: "P-256" }) : generateKeyPairSync("rsa", { modulusLength });
+  const pair =
+    alg === "ES256"
+      ? generateKeyPairSync("ec", { namedCurve: "P-256" })
+      : generateKeyPairSync("rsa", { modulusLength });
   const kid = randomUUID();
   return { ...pair, alg, kid, jwk: { ...pair.publicKey.export({ format: "jwk" }), kid, ...more } };
 }
@@ -63,7 +66,12 @@ export async function realProvider() {
 /** What an MCP client asks of its host application. The "browser" follows redirects up to the one that has the code. */
 export class OAuthHost {
   redirectUrl = "http://127.0.0.1/never-opened";
-  clientMetadata = { redirect_uris: [this.redirectUrl], grant_types: ["authorization_code"], token_endpoint_auth_method: "none", application_type: "native" };
+  clientMetadata = {
+    redirect_uris: [this.redirectUrl],
+    grant_types: ["authorization_code"],
+    token_endpoint_auth_method: "none",
+    application_type: "native",
+  };
 
   clientInformation = () => this.client;
   saveClientInformation = (client) => void (this.client = client);

@@ -11,7 +11,12 @@ export const publicData = (name) => path.join(publicFolder, name);
 /** Options for test(): skips, with the reason, where that data is absent. */
 export const needs = (name) => (fs.existsSync(publicData(name)) ? {} : { skip: `no public test data: ${name}` });
 
-export const readLines = (file) => fs.readFileSync(file, "utf8").split("\n").filter(Boolean).map((line) => JSON.parse(line));
+export const readLines = (file) =>
+  fs
+    .readFileSync(file, "utf8")
+    .split("\n")
+    .filter(Boolean)
+    .map((line) => JSON.parse(line));
 export const cases = (name) => readLines(`${root}/tests/cases/${name}.jsonl`);
 
 export const awkward = (server, name = "awkward") =>

@@ -12,7 +12,12 @@ import { scratchFolder, until } from "./postgres.js";
 export const key = "a-key-for-the-tests-only";
 export const bearer = (token) => ({ authorization: `Bearer ${token}` });
 export const transports = { legacy: LegacyTransport, modern: ModernTransport };
-export const auditLines = (text) => text.split("\n").slice(0, -1).filter((line) => line.startsWith("{")).map((line) => JSON.parse(line));
+export const auditLines = (text) =>
+  text
+    .split("\n")
+    .slice(0, -1)
+    .filter((line) => line.startsWith("{"))
+    .map((line) => JSON.parse(line));
 
 export async function connectTo(url, era, { token = key, capabilities } = {}) {
   const transport = new transports[era](new URL(url), { requestInit: { headers: bearer(token) } });
@@ -32,7 +37,11 @@ export async function request(url, { method = "GET", headers = {}, body, module 
   return { status: response.statusCode, headers: response.headers, text, json };
 }
 
-export const postHeaders = { ...bearer(key), "content-type": "application/json", accept: "application/json, text/event-stream" };
+export const postHeaders = {
+  ...bearer(key),
+  "content-type": "application/json",
+  accept: "application/json, text/event-stream",
+};
 
 /** Options for request(). */
 export const legacy = (method, params, headers = {}) => ({
@@ -47,7 +56,11 @@ export function modern(method, params = {}, headers = {}) {
     "io.modelcontextprotocol/clientCapabilities": {},
     ...params._meta,
   };
-  const mirrored = { "mcp-protocol-version": modernVersion, "mcp-method": method, "mcp-name": params.name ?? params.uri };
+  const mirrored = {
+    "mcp-protocol-version": modernVersion,
+    "mcp-method": method,
+    "mcp-name": params.name ?? params.uri,
+  };
   return legacy(method, { ...params, _meta }, { ...mirrored, ...headers });
 }
 
@@ -103,7 +116,14 @@ export async function serve(args, { env, address = "0", cwd = scratchFolder(), p
     audit: () => auditLines(stderr),
     connect: (era, clientOptions) => connectTo(url, era, clientOptions),
     send: (requestOptions) => request(url, requestOptions),
-    metric: async (name) => Number((await metrics()).split("\n").find((line) => line.startsWith(`${name} `))?.split(" ").pop()),
+    metric: async (name) =>
+      Number(
+        (await metrics())
+          .split("\n")
+          .find((line) => line.startsWith(`${name} `))
+          ?.split(" ")
+          .pop(),
+      ),
     async stop() {
       if (!child.killed) child.kill("SIGTERM");
       assert.deepEqual(await exited, [0, null], stderr.slice(-4000));

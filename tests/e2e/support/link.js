@@ -23,16 +23,26 @@ export async function relay(server, { delayMs = 0 } = {}) {
       link.roundTrips += hasHeard;
       hasHeard = false;
     });
-    for (const [from, to] of [[client, upstream], [upstream, client]]) {
+    for (const [from, to] of [
+      [client, upstream],
+      [upstream, client],
+    ]) {
       sockets.add(from);
-      from.on("data", (chunk) => link.isSilent || later(() => {
-        hasHeard ||= to === client;
-        to.write(chunk);
-      }));
-      from.on("error", () => {}).on("close", () => {
-        sockets.delete(from);
-        later(() => to.end());
-      });
+      from.on(
+        "data",
+        (chunk) =>
+          link.isSilent ||
+          later(() => {
+            hasHeard ||= to === client;
+            to.write(chunk);
+          }),
+      );
+      from
+        .on("error", () => {})
+        .on("close", () => {
+          sockets.delete(from);
+          later(() => to.end());
+        });
     }
   });
   await once(listener.listen(0, "127.0.0.1"), "listening");

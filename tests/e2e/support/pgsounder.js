@@ -32,7 +32,13 @@ export function configFile(text, name = "pgsounder.toml") {
 
 /** Gives { status, stdout, stderr }. */
 export function cli(args, { env, ...options } = {}) {
-  return spawnSync(binary, args, { encoding: "utf8", cwd: home, maxBuffer: 1 << 28, env: environment(env), ...options });
+  return spawnSync(binary, args, {
+    encoding: "utf8",
+    cwd: home,
+    maxBuffer: 1 << 28,
+    env: environment(env),
+    ...options,
+  });
 }
 
 /** The rows of a table in a JSON report, as objects. */
@@ -58,7 +64,11 @@ export function toolsOf(client, era) {
   };
   const expect = async (isError, name, args, options) => {
     const result = await call(name, args, options);
-    assert.equal(Boolean(result.isError), isError, `${name} ${JSON.stringify(args)?.slice(0, 300)}: ${result.content[0].text}`);
+    assert.equal(
+      Boolean(result.isError),
+      isError,
+      `${name} ${JSON.stringify(args)?.slice(0, 300)}: ${result.content[0].text}`,
+    );
     return result.content[0].text;
   };
   return {
@@ -74,7 +84,13 @@ export function toolsOf(client, era) {
 /** Starts a server on stdio. `args` is its command line, or just a URL. */
 export async function connect(args, { era = "legacy", env, capabilities, cwd = home, program = binary } = {}) {
   const Transport = era === "legacy" ? LegacyTransport : ModernTransport;
-  const transport = new Transport({ command: program, args: [args].flat(), env: environment(env), cwd, stderr: "pipe" });
+  const transport = new Transport({
+    command: program,
+    args: [args].flat(),
+    env: environment(env),
+    cwd,
+    stderr: "pipe",
+  });
   let stderr = "";
   transport.stderr.on("data", (chunk) => (stderr += chunk));
   const client = newClient(era, capabilities);

@@ -88,7 +88,8 @@ export class Server {
     server.data = `${server.folder}/data`;
     server.log = `${server.folder}/server.log`;
     server.port = await freePort();
-    if (standbyOf) server.run("pg_basebackup", ["-D", server.data, "-R", "-N", "-c", "fast", "-d", standbyOf.admin.url()]);
+    if (standbyOf)
+      server.run("pg_basebackup", ["-D", server.data, "-R", "-N", "-c", "fast", "-d", standbyOf.admin.url()]);
     else server.run("initdb", ["-D", server.data, "-U", "postgres", "-A", "trust", "-E", "UTF8", "--locale=C", "-N"]);
     const all = {
       port: server.port,
@@ -118,7 +119,10 @@ export class Server {
     fs.closeSync(log);
     await until(async () => {
       if (this.process.exitCode !== null) throw new Error(fs.readFileSync(this.log, "utf8"));
-      return this.admin.session().then((session) => session.end().then(() => true), () => false);
+      return this.admin.session().then(
+        (session) => session.end().then(() => true),
+        () => false,
+      );
     }, "the server to start");
   }
 

@@ -21,19 +21,26 @@ export function run(program, args, options) {
 }
 
 export const smallDatabase = (server) =>
-  server.database("small", `CREATE TABLE parts (id int PRIMARY KEY, weight int);
-    CREATE INDEX parts_again ON parts (id); INSERT INTO parts VALUES (1, 40), (2, 2); ANALYZE`);
+  server.database(
+    "small",
+    `CREATE TABLE parts (id int PRIMARY KEY, weight int);
+    CREATE INDEX parts_again ON parts (id); INSERT INTO parts VALUES (1, 40), (2, 2); ANALYZE`,
+  );
 
 const sql = "SELECT sum(weight) FROM parts";
 
 function checkAnswers(answer, diagnosis) {
   assert.deepEqual(answer.tables.rows.rows, [[42]]);
-  assert.deepEqual(findings(diagnosis, "DUPLICATE_INDEX").map((finding) => finding.object), ["public.parts_again"]);
+  assert.deepEqual(
+    findings(diagnosis, "DUPLICATE_INDEX").map((finding) => finding.object),
+    ["public.parts_again"],
+  );
 }
 
 /** Runs query and diagnose on smallDatabase(). */
 export function checkCommandLine([program, ...first], url, env) {
-  const tool = (...args) => JSON.parse(run(program, [...first, ...args, "--url", url, "--format", "json"], { env: environment(env) }));
+  const tool = (...args) =>
+    JSON.parse(run(program, [...first, ...args, "--url", url, "--format", "json"], { env: environment(env) }));
   checkAnswers(tool("query", sql), tool("diagnose"));
 }
 
