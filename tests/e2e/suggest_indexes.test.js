@@ -60,6 +60,7 @@ const HOPELESS = [
   ["SELECT * FROM tiny WHERE id = 5", /too small/],
   ["SELECT * FROM jobs WHERE created::date = '2024-01-01'", /depends on the time zone/],
   ["SELECT * FROM jobs WHERE to_char(day, 'YYYY') = '2024'", /not immutable/],
+  ["SELECT * FROM jobs WHERE code::bigint = 5", /refuse writes of other text/],
   ["SELECT * FROM jobs WHERE doc ->> $1 = $2", /hidden constant/],
   ["SELECT relname FROM pg_class WHERE relpages = 7", /no table that can have one/],
 ];

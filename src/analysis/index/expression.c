@@ -153,6 +153,13 @@ static bool is_immutable_call(Expression expression, const Token *name)
            text_list_has(&expression.reads->environment->immutable_functions, name->text);
 }
 
+/* `(alias.column)::type` at this token, from text to a type that not every text can have. */
+static bool parses_text(const Token *alias, const TableColumn *column)
+{
+    return column->category == 'S' && token_is(alias + 3, ")") && token_is(alias + 4, "::") &&
+           TOKEN_IS_ANY(alias + 5, "smallint", "integer", "bigint", "numeric", "real", "double", "boolean", "uuid");
+}
+
 /* An index takes only what gives the same result under any settings. */
 static const char *why_not_indexable(Expression expression, const Access *access)
 {
@@ -168,6 +175,8 @@ static const char *why_not_indexable(Expression expression, const Access *access
             const TableColumn *column = table_column(access->table, token[2].text);
             if (!column)
                 return "is no ordinary column";
+            if (parses_text(token, column))
+                return "would, as an index, refuse writes of other text; compare the column itself with a string";
             has_zoned |= column->type == TYPE_TIMESTAMPTZ;
             has_other_type |= strchr("DETA", column->category) != NULL;
         }
