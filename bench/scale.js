@@ -27,8 +27,12 @@ const catalogOf = ({ tables, partitions }) => `
   SET synchronous_commit = off;
   CREATE EXTENSION pg_stat_statements;
   SELECT 'CREATE EXTENSION hypopg' FROM pg_available_extensions WHERE name = 'hypopg' \\gexec
-  ${each(tables, `CREATE TABLE item%s (id serial PRIMARY KEY, owner int REFERENCES item%s, name varchar(40), code char(3),
-    price numeric(9, 2), quantity int, is_active bool, made date, created_at timestamptz, updated_at timestamptz)`, "greatest(g / 2, 1)")}
+  ${each(
+    tables,
+    `CREATE TABLE item%s (id serial PRIMARY KEY, owner int REFERENCES item%s, name varchar(40), code char(3),
+    price numeric(9, 2), quantity int, is_active bool, made date, created_at timestamptz, updated_at timestamptz)`,
+    "greatest(g / 2, 1)",
+  )}
   ${each(tables / 10, "CREATE INDEX ON item%s (made)")}
   ${each(tables / 20, "CREATE FUNCTION total%1$s() RETURNS bigint LANGUAGE plpgsql AS 'BEGIN RETURN (SELECT count(*) FROM item%1$s); END'")}
   CREATE TABLE readings (site int, sensor int, day date, value int, password varchar(20)) PARTITION BY LIST (site);
@@ -46,7 +50,9 @@ const workloadOf = ({ tables, statements }) => `
   ${range(statements, (n) => `SELECT count(*) FROM item${n} WHERE quantity = 1;`).join("\n")}`;
 
 async function load(size) {
-  const server = await Server.start({ settings: { autovacuum: "off", "pg_stat_statements.max": 10000, max_wal_size: "4GB" } });
+  const server = await Server.start({
+    settings: { autovacuum: "off", "pg_stat_statements.max": 10000, max_wal_size: "4GB" },
+  });
   const database = server.database("scale", catalogOf(size));
   database.psql(workloadOf(size));
   return database;
@@ -55,20 +61,28 @@ async function load(size) {
 /** Its plan has a node for every second partition. */
 const WIDE_QUERY = "SELECT value FROM readings WHERE site <= 50 AND value > 0";
 
-const pastedPlan = ({ nodes }) => [
-  `Append  (cost=0.00..${nodes * 200}.00 rows=${nodes} width=4) (actual time=0.010..${nodes}.000 rows=${nodes * 500} loops=1)`,
-  ...range(nodes - 1, (n) => `  ->  Seq Scan on item${n}  (cost=0.00..200.00 rows=1 width=4) (actual time=0.010..0.900 rows=500 loops=1)
+const pastedPlan = ({ nodes }) =>
+  [
+    `Append  (cost=0.00..${nodes * 200}.00 rows=${nodes} width=4) (actual time=0.010..${nodes}.000 rows=${nodes * 500} loops=1)`,
+    ...range(
+      nodes - 1,
+      (n) => `  ->  Seq Scan on item${n}  (cost=0.00..200.00 rows=1 width=4) (actual time=0.010..0.900 rows=500 loops=1)
         Filter: (quantity = 1)
-        Rows Removed by Filter: 20000`),
-].join("\n");
+        Rows Removed by Filter: 20000`,
+    ),
+  ].join("\n");
 
-const logOf = ({ statements }) => range(statements, (n) => `2024-01-01 00:00:00.000 UTC [1] LOG:  duration: ${n}.000 ms  plan:
+const logOf = ({ statements }) =>
+  range(
+    statements,
+    (n) => `2024-01-01 00:00:00.000 UTC [1] LOG:  duration: ${n}.000 ms  plan:
 \tQuery Text: SELECT * FROM item${n}
-\tSeq Scan on item${n}  (cost=0.00..200.00 rows=1 width=4)\n`).join("");
+\tSeq Scan on item${n}  (cost=0.00..200.00 rows=1 width=4)\n`,
+  ).join("");
 
 async function everyPage(call, { tables }) {
   let listed = 0;
-  for (let offset = 0; offset !== undefined; ) {
+  for (let offset = 0; offset !== undefined;) {
     const text = await call("schema", { offset });
     listed += text.match(/^public\.item/gm)?.length ?? 0;
     offset = /^next_offset: (\d+)/m.exec(text)?.[1];
@@ -88,14 +102,19 @@ const jobsOf = (size) => [
   ["describe, partitioned", { table: "readings" }, /site_1/],
   ["find", { pattern: "price", database: "one" }, /price/],
   ["query, a table", { sql: "SELECT count(*) FROM item7" }, /^0$/m],
-  ["query, a secret in every partition", { sql: "SELECT upper(password), value + 1 FROM readings LIMIT 1" }, /<redacted>\|\d/],
+  [
+    "query, a secret in every partition",
+    { sql: "SELECT upper(password), value + 1 FROM readings LIMIT 1" },
+    /<redacted>\|\d/,
+  ],
   ["explain", { sql: WIDE_QUERY }, /Append/],
   ["sample, a table", { table: "item7" }, /quantity/],
   ["sample, partitioned", { table: "readings" }, /<redacted>/],
   ["compare, two schemas", {}, /identical: true/],
   ["analyze, partitioned", { table: "readings" }, /sensor/],
-  ["anomalies, partitioned", { table: "readings" }, /^/],
-  ["anomalies, every table", {}, /^/],
+  ["anomalies, a table", { table: "item7" }, /tables_checked: 1/],
+  ["anomalies, partitioned", { table: "readings" }, /tables_checked: 1/],
+  ["anomalies, every table", {}, /tables_checked: [1-9]/],
   ["trend, partitioned", { table: "readings", date_column: "day" }, /2024-12/],
   ["erd, everything", {}, /item1/],
   ["erd, a join path", { table: `item${size.tables}`, to: "item3" }, /JOIN/],
@@ -115,7 +134,11 @@ const jobsOf = (size) => [
   ["logged_plans", {}, /item\d/],
   ["check_migration, one statement", { sql: "ALTER TABLE item1 ALTER quantity TYPE bigint" }, /BLOCKS_/],
   ["check_migration, partitioned", { sql: "CREATE INDEX ON readings (value)" }, /BLOCKS_/],
-  ["check_migration, every fifth table", { sql: range(size.tables / 5, (n) => `CREATE INDEX ON item${n} (code);`).join("\n") }, /BLOCKS_/],
+  [
+    "check_migration, every fifth table",
+    { sql: range(size.tables / 5, (n) => `CREATE INDEX ON item${n} (code);`).join("\n") },
+    /BLOCKS_/,
+  ],
 ];
 
 /** The median milliseconds of each job (a slow one runs once); NaN, with the reason on stderr, for one that fails. */
@@ -161,8 +184,12 @@ if (values.keep) {
   const shown = (number, digits) => (Number.isNaN(number) ? "failed" : number.toFixed(digits));
   printTable([
     ["Tool", "ms at 1x", "ms at 10x", "Ratio"],
-    ...[...usual].map(([name, ms]) =>
-      [name, shown(ms, 0), shown(tenfold.get(name), 0), shown(tenfold.get(name) / ms, 1)]),
+    ...[...usual].map(([name, ms]) => [
+      name,
+      shown(ms, 0),
+      shown(tenfold.get(name), 0),
+      shown(tenfold.get(name) / ms, 1),
+    ]),
   ]);
 }
 for (const { server } of loaded) await server.stop();

@@ -82,7 +82,7 @@ async function fixOf(schema, setup, ddl) {
 }
 
 for (const [i, [setup, ddl, equivalent = ddl]] of statements.entries()) {
-  test(ddl, async () => {
+  test(ddl.replaceAll("\n", " "), async () => {
     const { fix } = await fixOf(`fixed${i}`, setup, ddl);
     const second = findings(await tools.json("check_migration", { sql: fix }));
     // The server adopts the work done on partitions, and proves more about a default partition than the rules do.

@@ -32,7 +32,7 @@ const objections = (report) => [...findings(report, "WILL_FAIL"), ...findings(re
 
 test("every recorded case", async (t) => {
   for (const { setup, ddl, ...recorded } of cases("ddl-locks")) {
-    await t.test(ddl, async () => {
+    await t.test(ddl.replaceAll("\n", " "), async () => {
       const schema = await schemaWith(setup);
       const report = await check(schema, ddl);
       assert.deepEqual(objections(report), []);
@@ -196,7 +196,7 @@ const others = [
 test("what this server does", async (t) => {
   const schema = await schemaWith(setup);
   for (const ddl of [...retyped, ...added, ...others]) {
-    await t.test(ddl, async () => {
+    await t.test(ddl.replaceAll("\n", " "), async () => {
       const report = await check(schema, ddl);
       assert.deepEqual(objections(report), []);
       assert.deepEqual(predicted(report), await observed(session, schema, ddl));
@@ -260,7 +260,7 @@ const refused = [
 test("what this server refuses is WILL_FAIL", async (t) => {
   const schema = await schemaWith(setup);
   for (const ddl of refused) {
-    await t.test(ddl, async () => {
+    await t.test(ddl.replaceAll("\n", " "), async () => {
       assert.notDeepEqual(findings(await check(schema, ddl), "WILL_FAIL"), []);
       await assert.rejects(observed(session, schema, ddl));
     });
@@ -289,7 +289,7 @@ const accepted = [
 test("a script that builds on its own earlier statements passes", async (t) => {
   const schema = await schemaWith(setup);
   for (const ddl of accepted) {
-    await t.test(ddl, async () => {
+    await t.test(ddl.replaceAll("\n", " "), async () => {
       assert.deepEqual(objections(await check(schema, ddl)), []);
       await observed(session, schema, ddl);
     });

@@ -4,8 +4,7 @@
 #include <math.h>
 
 #include "base/text.h"
-
-#define REDACTED "<redacted>"
+#include "sql/secrets.h"
 
 enum { TOP_VALUES = 5, CHARTED_VALUES = 10, HISTOGRAM_BARS = 10, SHOWN_BYTES = 80 };
 
