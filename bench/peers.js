@@ -49,9 +49,9 @@ async function interleaved(subjects, rounds, perTurn, measure) {
   return samples.map(median);
 }
 
-async function ask(contender, running, sql) {
+async function ask(contender, running, sql, rows = expected[sql]) {
   const { ms, value } = await timed(() => running.call(contender.tool, { sql }));
-  assert.deepEqual(contender.rows(value), expected[sql], contender.name);
+  assert.deepEqual(contender.rows(value), rows, contender.name);
   return ms;
 }
 
@@ -90,13 +90,15 @@ if (wanted("calls")) {
     "Resident memory after 1,000 calls, MB",
     running.map((each) => each.residentMb()),
   );
-  const small = await calls(one, 40, 50);
-  report(
-    "`SELECT 1`, ms",
-    small,
-    floorMs(one, 2000),
-    `${ratio(small)}; read-only peers ${ratio(small, (c) => !c.canWrite)}`,
+  const bothRatios = (times) => `${ratio(times)}; read-only peers ${ratio(times, (c) => !c.canWrite)}`;
+  const repeated = await calls(one, 40, 50);
+  report("`SELECT 1`, ms", repeated, floorMs(one, 2000), bothRatios(repeated));
+  // No server can reuse a plan here.
+  let n = 1;
+  const varied = await interleaved(all, 40, 50, (contender, i) =>
+    ask(contender, running[i], `SELECT ${++n}`, [[String(n)]]),
   );
+  report("`SELECT n`, a new text each time, ms", varied, undefined, bothRatios(varied));
   await calls(page, 5, 20);
   report("500 rows of 6 columns, ms", await calls(page, 30, 10), floorMs(page, 300));
   const texts = await Promise.all(all.map(({ tool }, i) => running[i].call(tool, { sql: page })));

@@ -114,15 +114,14 @@ const jobsOf = (size) => [
   ["analyze, partitioned", { table: "readings" }, /sensor/],
   ["anomalies, a table", { table: "item7" }, /tables_checked: 1/],
   ["anomalies, partitioned", { table: "readings" }, /tables_checked: 1/],
-  ["anomalies, every table", {}, /tables_checked: [1-9]/],
   ["trend, partitioned", { table: "readings", date_column: "day" }, /2024-12/],
   ["erd, everything", {}, /item1/],
   ["erd, a join path", { table: `item${size.tables}`, to: "item3" }, /JOIN/],
   ["diagnose", {}, /^(?![^]*\|skipped\|)/],
-  ["top_slow_queries", {}, /queryid/],
+  ["top_slow_queries", {}, /item\d/],
   ["explain_query, planned", { sql: WIDE_QUERY }, /node_count/],
   ["explain_query, pasted", { plan: pastedPlan(size) }, new RegExp(`node_count: ${size.nodes}`)],
-  ["suggest_indexes, the workload", {}, /^/],
+  ["suggest_indexes, the workload", {}, /item\d/],
   ["suggest_indexes, partitioned", { sql: "SELECT day FROM readings WHERE value = 7" }, /^/],
   ["unused_indexes", {}, /made_idx/],
   ["table_health", {}, /live_rows/],
@@ -139,6 +138,8 @@ const jobsOf = (size) => [
     { sql: range(size.tables / 5, (n) => `CREATE INDEX ON item${n} (code);`).join("\n") },
     /BLOCKS_/,
   ],
+  // Last, since its statements, one or two for each table, push the workload out of pg_stat_statements.
+  ["anomalies, every table", {}, /tables_checked: [1-9]/],
 ];
 
 /** The median milliseconds of each job (a slow one runs once); NaN, with the reason on stderr, for one that fails. */

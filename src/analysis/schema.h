@@ -21,6 +21,7 @@ typedef struct {
     const char *qualified; /* quoted as SQL needs */
 } RelationName;
 
+typedef LIST(RelationName) RelationNameList;
 typedef LIST(uint32_t) OidList;
 
 typedef struct {

@@ -71,6 +71,18 @@ Error *catalog_listing(const TALLOC_CTX *ctx, const Db *db, const ListingRequest
     return NULL;
 }
 
+Error *catalog_names(const TALLOC_CTX *ctx, const Db *db, RelationNameList *names)
+{
+    Batch *batch = batch_new(ctx, db);
+    const Step *step = catalog_add_scoped(batch, db, &(SchemaRequest){.ignores_configured_schema = true},
+                                          &statement_schema_names, NO_PARAMS);
+    TRY(batch_run(batch));
+    *names = (RelationNameList){0};
+    FOR_EACH_ROW (row, step->rows)
+        *LIST_ADD(ctx, names) = catalog_read_name(ctx, row, "oid");
+    return NULL;
+}
+
 Error *catalog_matches(const TALLOC_CTX *ctx, const Db *db, const char *pattern, size_t limit, NameMatchList *matches)
 {
     Batch *batch = batch_new(ctx, db);

@@ -26,6 +26,8 @@ typedef struct {
 } Listing;
 
 Error *catalog_listing(const TALLOC_CTX *ctx, const Db *db, const ListingRequest *request, Listing *listing);
+/* All that the role may see, whatever schema is configured; no partitions. */
+Error *catalog_names(const TALLOC_CTX *ctx, const Db *db, RelationNameList *names);
 
 typedef struct {
     const char *table; /* qualified */

@@ -66,6 +66,18 @@ test("finds each planted fault and nothing else, and its sql returns its count",
   );
 });
 
+test("one table is checked against the parents that its names suggest, in any schema", async () => {
+  database.psql(`CREATE SCHEMA far; CREATE SCHEMA near;
+    CREATE TABLE far."ProductCategories" AS SELECT g AS id FROM generate_series(1, 9) g;
+    CREATE TABLE far.people AS SELECT g AS person_id FROM generate_series(1, 9) g;
+    CREATE TABLE near.goods AS SELECT g % 10 AS main_product_category_id, g % 11 AS "personId" FROM generate_series(1, 30) g`);
+  assert.deepEqual(listed(await tools.json("anomalies", { table: "goods" })), [
+    'ORPHAN_ROWS near.goods."personId" 4',
+    "ORPHAN_ROWS near.goods.main_product_category_id 3",
+  ]);
+  database.psql("DROP SCHEMA far, near CASCADE");
+});
+
 test("says so when nothing is wrong", async () => {
   assert.match(await tools.text("anomalies", { table: "contracts" }), /No anomalies found/);
 });

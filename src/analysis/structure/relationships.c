@@ -250,3 +250,36 @@ RelationshipList relationships_of_schema(const TALLOC_CTX *ctx, const Schema *sc
     talloc_free(scratch);
     return list;
 }
+
+static bool has_schema(const RelationNameList *names, const char *schema)
+{
+    FOR_EACH (name, names)
+        if (text_equal(name->schema, schema))
+            return true;
+    return false;
+}
+
+OidList relationships_possible_targets(const TALLOC_CTX *ctx, const Relation *relation, const RelationNameList *names)
+{
+    TALLOC_CTX *scratch = memory_context(ctx);
+    OidList oids = {0};
+    *LIST_ADD(ctx, &oids) = relation->name.oid;
+    RelationshipList declared = relationships_declared(scratch, relation);
+    FOR_EACH (relationship, &declared)
+        if (has_schema(names, relationship->to.schema))
+            *LIST_ADD(ctx, &oids) = relationship->to.oid;
+
+    /* Every alias of a key starts with a form of its table's name. */
+    TextList folded = {0};
+    FOR_EACH (column, &relation->columns)
+        *LIST_ADD(scratch, &folded) = fold(scratch, column->name);
+    const char *columns = text_join(scratch, &folded, " ");
+    FOR_EACH (name, names) {
+        TextList forms = singulars(scratch, fold(scratch, name->name));
+        FOR_EACH (form, &forms)
+            if (**form && strstr(columns, *form))
+                *LIST_ADD(ctx, &oids) = name->oid;
+    }
+    talloc_free(scratch);
+    return oids;
+}

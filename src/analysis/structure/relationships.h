@@ -20,3 +20,5 @@ RelationshipList relationships_declared(const TALLOC_CTX *ctx, const Relation *r
  * customer_id, customerId or billing_customer_id for customers.id. Needs the columns and constraints, and finds only
  * targets that are in the Schema. A guess can be wrong: where most rows have no match, it was. */
 RelationshipList relationships_of_schema(const TALLOC_CTX *ctx, const Schema *schema);
+/* The relation, and those of `names` that it refers to or may: a Schema of these gives all of its relationships. */
+OidList relationships_possible_targets(const TALLOC_CTX *ctx, const Relation *relation, const RelationNameList *names);

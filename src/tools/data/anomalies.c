@@ -4,6 +4,7 @@
 
 #include "analysis/structure/relationships.h"
 #include "base/text.h"
+#include "catalog/listing.h"
 #include "catalog/profile/counts.h"
 #include "catalog/schema.h"
 #include "sql/sqlstate.h"
@@ -11,7 +12,7 @@
 
 /* The rest of the time is for counting what the profiles suspect. */
 static const double PROFILE_TIME_SHARE = 0.6;
-enum { MAX_NAMED = 20 };
+enum { MAX_NAMED = 20, NEEDED_PARTS = SCHEMA_COLUMNS | SCHEMA_INDEXES | SCHEMA_CONSTRAINTS };
 
 typedef struct {
     Profiler profiler;
@@ -163,9 +164,20 @@ static int smallest_first(const void *a, const void *b)
     return strcmp(first->name.qualified, second->name.qualified);
 }
 
+/* With no oids it reads every schema, since a key may lead to any table. */
+static Error *prepare(Call *call, AnomalySearch *search, OidList oids)
+{
+    SchemaRequest request = {NEEDED_PARTS, oids, .ignores_configured_schema = true};
+    TRY(catalog_schema(call, call->db, &request, &search->schema));
+    search->relationships = relationships_of_schema(call, &search->schema);
+    LIST_SORT(&search->relationships, by_referring_table);
+    return profiler_start(call, &search->profiler);
+}
+
 /* A view would repeat the faults of its tables. One table that fails does not lose the others. */
 static Error *examine_all(Call *call, AnomalySearch *search)
 {
+    TRY(prepare(call, search, (OidList){0}));
     RelationList tables = {0};
     const char *schema = call->db->database->schema;
     FOR_EACH (relation, &search->schema.relations) {
@@ -218,13 +230,14 @@ static Error *examine_all(Call *call, AnomalySearch *search)
 
 static Error *examine_one(Call *call, AnomalySearch *search, const RelationName *name)
 {
-    Relation *relation = schema_relation(&search->schema, name->oid);
-    /* A partition, or a relation of the system, is not among those that the schema lists. */
-    if (!relation || relation->parent) {
-        TRY(catalog_relation(call, call->db, name->oid, SCHEMA_COLUMNS | SCHEMA_INDEXES | SCHEMA_CONSTRAINTS, &relation,
-                             NULL));
+    Relation *relation;
+    RelationNameList names;
+    TRY(catalog_relation(call, call->db, name->oid, NEEDED_PARTS, &relation, NULL));
+    TRY(catalog_names(call, call->db, &names));
+    TRY(prepare(call, search, relationships_possible_targets(call, relation, &names)));
+    /* The schema counts the keys of a partition for its parent. */
+    if (relationships_from(search, relation).count == 0)
         search->relationships = relationships_declared(call, relation);
-    }
     bool is_sample = false;
     TRY(examine(call, search, relation, &is_sample));
     if (is_sample)
@@ -242,13 +255,7 @@ static Error *run(Call *call, Report *report)
 {
     RelationName name;
     AnomalySearch search = {.report = report};
-    /* Every schema, since a key may lead to any table. */
-    SchemaRequest request = {SCHEMA_COLUMNS | SCHEMA_INDEXES | SCHEMA_CONSTRAINTS, .ignores_configured_schema = true};
     TRY(call_table(call, "table", &name));
-    TRY(catalog_schema(call, call->db, &request, &search.schema));
-    TRY(profiler_start(call, &search.profiler));
-    search.relationships = relationships_of_schema(call, &search.schema);
-    LIST_SORT(&search.relationships, by_referring_table);
     return name.oid ? examine_one(call, &search, &name) : examine_all(call, &search);
 }
 
