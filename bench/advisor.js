@@ -1,14 +1,16 @@
 // The closed loop of suggest_indexes: take its advice, build it on a copy, run the workload again, and compare.
 //     node bench/advisor.js [shop|star|exhaustive]... [--scale=1]
+import { execFileSync } from "node:child_process";
 import fs from "node:fs";
-import { connect, records } from "../tests/e2e/support/pgsounder.js";
-import { Server, hasExtension, major } from "../tests/e2e/support/postgres.js";
+import { Server, hasExtension, major, pgbin, root } from "../tests/e2e/support/postgres.js";
 import { runWorkload, shop, shopSettings } from "../tests/e2e/support/shop.js";
+import { advise, applied, inBothModes } from "./support/advice.js";
 import { printTable } from "./support/figures.js";
 
 const MB = 1024 * 1024;
 const RUNS = 3;
 const VISITS = 10;
+const TIME = major >= 13 ? "exec_time" : "time";
 const STAR_BUDGET_MB = 40;
 const CUT_DOWN = { queries: 6, budgetsMb: [4, 8, 16] };
 // What a person might try for the cut-down queries. The advised indexes are added, so the best set is no worse.
@@ -36,31 +38,12 @@ function printSection(title, rows) {
   printTable([Object.keys(rows[0]), ...rows.map(Object.values)]);
 }
 
-async function advise(url, args) {
-  const tools = await connect(url);
-  const start = performance.now();
-  const report = await tools.json("suggest_indexes", args);
-  const seconds = (performance.now() - start) / 1000;
-  await tools.close();
-  return { seconds, gainPct: report.facts.gain_pct, indexes: records(report, "indexes") };
-}
-
-/** A copy with the advice built. Sets `builtBytes` of each index. */
-function applied(database, advice, name) {
-  const copy = database.server.database(name, "", `TEMPLATE ${database.name}`);
-  const indexBytes = () => Number(copy.psql("SELECT sum(pg_relation_size(indexrelid)) FROM pg_stat_user_indexes"));
-  for (const index of advice.indexes) {
-    const before = indexBytes();
-    copy.psql(index.ddl);
-    index.builtBytes = indexBytes() - before;
-  }
-  return copy;
-}
+const slowdown = ([before, after], query) => after[query].fastestMs / before[query].fastestMs;
+const worstStatement = (both) => Object.keys(both[0]).sort((a, b) => slowdown(both, b) - slowdown(both, a))[0];
 
 function summary(mode, advice, [before, after]) {
   const ratios = advice.indexes.map((index) => index.size_bytes / index.builtBytes);
-  const slowdown = (query) => after[query].fastestMs / before[query].fastestMs;
-  const [worst] = Object.keys(before).sort((a, b) => slowdown(b) - slowdown(a));
+  const worst = worstStatement([before, after]);
   const [beforeMs, afterMs] = [before, after].map((times) => sum(Object.values(times).map((time) => time.totalMs)));
   return {
     costs: mode,
@@ -72,19 +55,9 @@ function summary(mode, advice, [before, after]) {
     "gain predicted": `${advice.gainPct}%`,
     "gain in time": percent(beforeMs, afterMs),
     "times faster": (beforeMs / afterMs).toFixed(1),
-    "worst statement, after/before": `${slowdown(worst).toFixed(2)} of ${Number(before[worst].fastestMs.toPrecision(2))} ms`,
+    "worst statement, after/before": `${slowdown([before, after], worst).toFixed(2)} of ${Number(before[worst].fastestMs.toPrecision(2))} ms`,
     ...(before[worst].pages && { "its pages, after/before": (after[worst].pages / before[worst].pages).toFixed(2) }),
   };
-}
-
-/** Calls `measure` with hypopg, where there is one, and without. */
-async function inBothModes(database, measure) {
-  const rows = [];
-  for (const mode of hasExtension("hypopg") ? ["hypopg", "estimated"] : ["estimated"]) {
-    database.psql(mode === "hypopg" ? "CREATE EXTENSION IF NOT EXISTS hypopg" : "DROP EXTENSION IF EXISTS hypopg");
-    rows.push(await measure(mode));
-  }
-  return rows;
 }
 
 /** Times the two in turn and keeps the least of each, since other work on the machine only ever adds time. */
@@ -105,12 +78,28 @@ async function timeBoth(databases, timeOnce) {
 
 /** The function's own statement is left out, as its caller's time includes it. */
 function timeShop(database) {
-  const time = major >= 13 ? "exec_time" : "time";
   runWorkload(database, { visits: VISITS });
   const times = database.psql(`SELECT json_object_agg(query,
-      ARRAY[total_${time}, min_${time}, shared_blks_hit + shared_blks_read])
+      ARRAY[total_${TIME}, min_${TIME}, shared_blks_hit + shared_blks_read])
     FROM pg_stat_statements WHERE calls >= ${VISITS} AND query NOT LIKE '%avg(rating)%'`);
   return JSON.parse(times);
+}
+
+/** In the mix, a scan leaves pages mapped and cached for the statements after it. Alone, each starts alike. */
+function timeAlone(database, query) {
+  const script = ["visit", "product"]
+    .map((name) => fs.readFileSync(`${root}/demo/pgbench/${name}.sql`, "utf8"))
+    .join("");
+  const statement = script.slice(script.indexOf(query.split("$")[0])).split(";")[0];
+  const input = `${script.match(/^\\set .*$/gm).join("\n")}\n${statement};`;
+  const sizes = ["orders", "customers", "products"].map(
+    (table) => `--define=${table}=${database.psql(`SELECT max(id) FROM shop.${table}`)}`,
+  );
+  database.psql("SELECT pg_stat_statements_reset()");
+  const flags = ["--no-vacuum", "--random-seed=1", "--time=2", "--file=-", ...sizes, database.url()];
+  execFileSync(`${pgbin}/pgbench`, flags, { input, stdio: "pipe" });
+  const meanMs = database.psql(`SELECT mean_${TIME} FROM pg_stat_statements WHERE query = $text$${query}$text$`);
+  return { [query]: Array(2).fill(Number(meanMs)) };
 }
 
 async function shopLoop(server, scale) {
@@ -118,7 +107,11 @@ async function shopLoop(server, scale) {
   const rows = await inBothModes(database, async (mode) => {
     runWorkload(database, { visits: VISITS });
     const advice = await advise(database.url("sounder"), {});
-    return summary(mode, advice, await timeBoth([database, applied(database, advice, `shop_${mode}`)], timeShop));
+    const databases = [database, applied(database, advice, `shop_${mode}`)];
+    const mixed = await timeBoth(databases, timeShop);
+    const worst = worstStatement(mixed);
+    const alone = await timeBoth(databases, (each) => timeAlone(each, worst));
+    return { ...summary(mode, advice, mixed), "run alone, after/before": slowdown(alone, worst).toFixed(2) };
   });
   printSection(`The demo shop at scale ${scale}, from pg_stat_statements`, rows);
 }
