@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { after, before, test } from "node:test";
 import { checkOf, endSessions, holding, plantAndMend, waitForFinding, waiting } from "./support/faults.js";
 import { connect, findings, records } from "./support/pgsounder.js";
-import { Server } from "./support/postgres.js";
+import { Server, until } from "./support/postgres.js";
 import { runWorkload, shop, shopSettings } from "./support/shop.js";
 
 let server, database, tools;
@@ -197,4 +197,11 @@ test("pgbench's database gets no high finding, and without the extension the wor
     "INDEX_BLOAT",
   ])
     assert.equal(checkOf(report, code).status, "ok", code);
+});
+
+test("rows that were loaded and analyzed at once are counted once", async () => {
+  const loaded = server.database("loaded", "CREATE TABLE fresh AS SELECT generate_series(1, 5000) AS n; ANALYZE fresh");
+  await until(() => loaded.psql("SELECT n_tup_ins FROM pg_stat_user_tables") === "5000");
+  const report = await diagnosis(loaded.url(), { focus: "NO_PRIMARY_KEY" });
+  assert.match(findings(report)[0].message, /\(5,000 rows\)/);
 });

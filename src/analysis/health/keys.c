@@ -12,9 +12,13 @@ enum {
     SEQUENCE_DANGER_PCT = 90,
 };
 
-static double rows_of(const Relation *table)
+static double rows_of(const Relation *table, const TableFacts *tables)
 {
-    return fmax(table->rows, table->live_rows);
+    const TableStats *stats = table_stats_find(tables, table->name.oid);
+    if (!stats)
+        return fmax(table->rows, table->live_rows);
+    TableStats total = table_stats_total(tables, stats);
+    return table_live_rows(&total);
 }
 
 UnindexedKeyList keys_unindexed(const TALLOC_CTX *ctx, const Schema *schema)
@@ -41,7 +45,7 @@ void check_unindexed_keys(const UnindexedKeyList *keys, const TableFacts *tables
         const Constraint *key = entry->key;
         const TableStats *target = table_stats_find(tables, key->target.oid);
         double deleted = target ? table_stats_total(tables, target).deleted_rows : 0;
-        double rows = rows_of(entry->table);
+        double rows = rows_of(entry->table, tables);
         Finding *finding = report_finding(
             report, rows >= MANY_ROWS && deleted > 0 ? SEVERITY_MEDIUM : SEVERITY_LOW, "UNINDEXED_FOREIGN_KEY",
             entry->table->name.qualified,
@@ -74,7 +78,7 @@ static void check_primary_key(const Relation *table, const TableFacts *tables, R
     Finding *finding = report_finding(report, SEVERITY_LOW, "NO_PRIMARY_KEY", table->name.qualified,
                                       "No primary key (%s rows): nothing identifies a row, which logical replication "
                                       "needs for UPDATE and DELETE.",
-                                      text_count(report, rows_of(table)));
+                                      text_count(report, rows_of(table, tables)));
     finding->weight = harm_of_size(table->heap_bytes) / 100;
 }
 
