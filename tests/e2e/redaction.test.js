@@ -45,6 +45,11 @@ test("a secret is hidden on every way out, and its neighbours are not", async ()
     [`SELECT json_agg(s), count(*) FROM sessions s`, [hidden, 9]],
     [`SELECT count(DISTINCT "apiKey") FROM "User"`, [20]],
     [`SELECT max(b), count(a) FROM sessions s(a, b)`, [hidden, 9]],
+    [`SELECT max(v), count(v) FROM mixed`, [hidden, 40]],
+    [
+      `SELECT max(n) FROM (SELECT count("apiKey")::text n FROM "User" UNION ALL SELECT "apiKey" FROM "User") s`,
+      [hidden],
+    ],
     [`SELECT upper(c), upper(b) FROM "User" u(a, b, c) LIMIT 1`, [hidden, hidden]],
     [`SELECT 1, 'a' UNION ALL SELECT id, "apiKey" FROM "User"`, [1, hidden]],
     [`SELECT id, "emailAddress" FROM "User" UNION SELECT id, "apiKey" FROM "User" ORDER BY 1`, [1, hidden]],

@@ -91,11 +91,28 @@ static bool is_name_byte(char c)
     return isalnum((unsigned char)c) || c == '_';
 }
 
-static bool mentions(const char *expression, const char *part)
+/* How many there are gives none away. */
+static bool opens_count(const Tokens *tokens, size_t at)
 {
+    const Token *token = &tokens->items[at];
+    return token_is(token, "count") && token_is(token + 1, "(") && (at == 0 || !token_is(token - 1, "."));
+}
+
+static bool is_counted(const Tokens *tokens, size_t offset)
+{
+    for (size_t i = 0; i + 1 < tokens->count && tokens->items[i + 1].end <= offset; i++)
+        if (opens_count(tokens, i) && offset < tokens->items[tokens->items[i + 1].partner].start)
+            return true;
+    return false;
+}
+
+static bool mentions(const Tokens *tokens, const char *part)
+{
+    const char *expression = tokens->source;
     size_t length = strlen(part);
     for (const char *at = strstr(expression, part); at; at = strstr(at + 1, part))
-        if ((at == expression || !is_name_byte(at[-1])) && !is_name_byte(at[length]))
+        if ((at == expression || !is_name_byte(at[-1])) && !is_name_byte(at[length]) &&
+            !is_counted(tokens, (size_t)(at - expression)))
             return true;
     return false;
 }
@@ -117,8 +134,8 @@ static bool names_secret(const Lineage *lineage, const Tokens *tokens)
         const Token *token = &tokens->items[i];
         if (!token_is_name(token))
             continue;
-        if (token_is(token, "count") && token_is(token + 1, "(") && (i == 0 || !token_is(token - 1, "."))) {
-            i = token[1].partner; /* how many there are gives none away */
+        if (opens_count(tokens, i)) {
+            i = token[1].partner;
         } else if (token_is(token + 1, ".")) {
             if (is_secret_reference(lineage, token->text, token + 2))
                 return true;
@@ -134,12 +151,11 @@ static bool is_secret(const Lineage *lineage, const char *expression)
 {
     if (!expression)
         return true;
-    FOR_EACH (text, &lineage->secret_texts)
-        if (mentions(expression, *text))
-            return true;
     TALLOC_CTX *scratch = memory_context(lineage);
     Tokens tokens;
     bool result = sql_tokenize(scratch, expression, &tokens) || names_secret(lineage, &tokens);
+    FOR_EACH (text, &lineage->secret_texts)
+        result = result || mentions(&tokens, *text);
     talloc_free(scratch);
     return result;
 }
