@@ -1,10 +1,17 @@
 #include "catalog/listing.h"
 
+#include <stdlib.h>
+
 #include "base/buffer.h"
 #include "base/text.h"
 #include "catalog/schema.h"
+#include "db/pools.h"
 #include "sql/names.h"
 #include "statements.h"
+
+enum { USUAL_ROW_BYTES = 40, USUAL_COLUMN_BYTES = 18 };
+/* Long enough to read a page and ask for the next. */
+enum { ORDER_KEPT_MS = 60000 };
 
 /* People who know LIKE type %order%, and those who know SQL quote the name. */
 static const char *bare_pattern(const TALLOC_CTX *ctx, const char *typed)
@@ -49,26 +56,83 @@ static const char *pattern_words(const TALLOC_CTX *ctx, const char *typed)
     return sql_array(ctx, &words);
 }
 
-Error *catalog_listing(const TALLOC_CTX *ctx, const Db *db, const ListingRequest *request, Listing *listing)
+typedef struct {
+    uint32_t oid;
+    uint32_t column_count;
+} Place;
+
+typedef LIST(Place) Order;
+
+static Error *read_order(const TALLOC_CTX *ctx, const Db *db, const char *like, Listing *listing, Order *order)
 {
     Batch *batch = batch_new(ctx, db);
-    const Step *step = catalog_add_scoped(batch, db, &(SchemaRequest){0}, &statement_schema_listing,
-                                          PARAMS(like_pattern(ctx, request->pattern),
-                                                 text_integer(ctx, request->offset), text_integer(ctx, request->limit),
-                                                 text_integer(ctx, MIN(request->max_bytes, INT32_MAX))));
+    const Step *step = catalog_add_scoped(batch, db, &(SchemaRequest){0}, &statement_schema_order, PARAMS(like));
     TRY(batch_run(batch));
-    *listing = (Listing){0};
-    for (size_t i = 0; i < step->rows.count; i++) {
-        Row row = rows_at(step->rows, i);
+    Row row = rows_at(step->rows, 0);
+    listing->schemas = row_array(ctx, row, "schemas");
+    listing->prefixes = row_array(ctx, row, "prefixes");
+    TextList oids = row_array(ctx, row, "oids");
+    TextList column_counts = row_array(ctx, row, "column_counts");
+    *order = (Order){NEW_ARRAY(ctx, Place, oids.count), oids.count};
+    for (size_t i = 0; i < oids.count; i++)
+        order->items[i] =
+            (Place){(uint32_t)strtoul(oids.items[i], NULL, 10), (uint32_t)strtoul(column_counts.items[i], NULL, 10)};
+    return NULL;
+}
+
+/* The page ends about where the reply will be full, so that few columns are read in vain. */
+static OidList page_oids(const TALLOC_CTX *ctx, const ListingRequest *request, const Order *order)
+{
+    OidList oids = {0};
+    size_t bytes = 0;
+    for (size_t i = request->offset; i < order->count && oids.count < request->limit; i++) {
+        bytes += USUAL_ROW_BYTES + USUAL_COLUMN_BYTES * (size_t)order->items[i].column_count;
+        if (oids.count > 0 && bytes > request->max_bytes)
+            break;
+        *LIST_ADD(ctx, &oids) = order->items[i].oid;
+    }
+    return oids;
+}
+
+static Error *read_page(const TALLOC_CTX *ctx, const Db *db, const ListingRequest *request, const Order *order,
+                        Listing *listing)
+{
+    SchemaRequest details = {SCHEMA_CONSTRAINTS | (order->count <= request->max_measured / 4 ? SCHEMA_SIZES : 0),
+                             page_oids(ctx, request, order), .max_measured = request->max_measured};
+    listing->total = order->count;
+    if (details.oids.count == 0)
+        return NULL;
+    Batch *batch = batch_new(ctx, db);
+    const Step *columns =
+        batch_add(batch, &statement_schema_column_types, PARAMS(catalog_oid_array(ctx, &details.oids)));
+    const SchemaSteps *steps = catalog_schema_add(batch, db, &details);
+    TRY(batch_run(batch));
+    listing->schema = catalog_schema_read(steps);
+    FOR_EACH_ROW (row, columns->rows)
         *LIST_ADD(ctx, &listing->page) =
             (ListedRelation){row_oid(row, "oid"), row_array(ctx, row, "names"), row_array(ctx, row, "types")};
-        if (i > 0)
-            continue;
-        listing->total = request->offset + (size_t)row_integer(row, request->offset ? "ahead" : "total");
-        listing->schemas = row_array(ctx, row, "schemas");
-        listing->prefixes = row_array(ctx, row, "prefixes");
-    }
     return NULL;
+}
+
+/* Sorting every name again for each page would make a walk through all pages quadratic. */
+Error *catalog_listing(const TALLOC_CTX *ctx, const Db *db, const ListingRequest *request, Listing *listing)
+{
+    const char *like = like_pattern(ctx, request->pattern);
+    const char *key = like ? like : "%";
+    size_t bytes = 0;
+    Order order = {request->offset > 0 ? pool_recall(ctx, db->pool, key, &bytes) : NULL};
+    order.count = bytes / sizeof(Place);
+    if (request->offset < order.count) {
+        *listing = (Listing){0};
+        TRY(read_page(ctx, db, request, &order, listing));
+        /* A table that has gone would shift the offsets of those after it. */
+        if (listing->schema.relations.count == listing->page.count)
+            return NULL;
+    }
+    *listing = (Listing){0};
+    TRY(read_order(ctx, db, like, listing, &order));
+    pool_keep(db->pool, key, order.items, order.count * sizeof(Place), ORDER_KEPT_MS);
+    return read_page(ctx, db, request, &order, listing);
 }
 
 Error *catalog_names(const TALLOC_CTX *ctx, const Db *db, RelationNameList *names)

@@ -9,7 +9,8 @@ typedef struct {
     const char *pattern; /* or NULL */
     size_t offset;
     size_t limit;
-    size_t max_bytes; /* of the reply */
+    size_t max_bytes;    /* of the reply */
+    size_t max_measured; /* as in a SchemaRequest */
 } ListingRequest;
 
 typedef struct {
@@ -20,11 +21,13 @@ typedef struct {
 
 typedef struct {
     LIST(ListedRelation) page;
-    size_t total;      /* past the first page, it counts only as far as one beyond the limit */
+    Schema schema; /* of the page: figures and constraints */
+    size_t total;
     TextList schemas;  /* on the first page: "shop (12)", largest first */
     TextList prefixes; /* likewise, the common openings of names: "audit_* (40)" */
 } Listing;
 
+/* For a minute, later pages follow the list that the first one saw. */
 Error *catalog_listing(const TALLOC_CTX *ctx, const Db *db, const ListingRequest *request, Listing *listing);
 /* All that the role may see, whatever schema is configured; no partitions. */
 Error *catalog_names(const TALLOC_CTX *ctx, const Db *db, RelationNameList *names);

@@ -2,6 +2,7 @@
 
 #include <utlist.h>
 
+#include "base/text.h"
 #include "base/thread.h"
 #include "db/connection.h"
 
@@ -16,6 +17,13 @@ typedef struct Waiter {
     struct Waiter *next;
 } Waiter;
 
+typedef struct {
+    const char *key;
+    const void *bytes;
+    size_t size;
+    int64_t until_ms;
+} Kept;
+
 struct Pool {
     Pools *owner;
     const DatabaseConfig *database;
@@ -23,6 +31,7 @@ struct Pool {
     size_t busy;
     Connection *idle; /* most recently used first */
     Waiter *waiters;
+    Kept *kept; /* a talloc root */
     atomic_int version;
     _Atomic int64_t avoided_until_ms;
 };
@@ -73,6 +82,8 @@ static int destroy(Pools *pools)
     pthread_mutex_unlock(&pools->mutex);
     if (pools->has_sweeper)
         pthread_join(pools->sweeper, NULL);
+    FOR_EACH (pool, &pools->all)
+        talloc_free(pool->kept);
     connections_settle(SETTLE_MS);
     return 0;
 }
@@ -118,6 +129,28 @@ void pool_avoid(Pool *pool, int64_t milliseconds)
 bool pool_is_avoided(const Pool *pool)
 {
     return clock_ms() < pool->avoided_until_ms;
+}
+
+void pool_keep(Pool *pool, const char *key, const void *bytes, size_t size, int64_t milliseconds)
+{
+    Kept *kept = NEW(NULL, Kept);
+    *kept =
+        (Kept){text_copy(kept, key), memory_checked(talloc_memdup(kept, bytes, size)), size, clock_ms() + milliseconds};
+    pthread_mutex_lock(&pool->owner->mutex);
+    talloc_free(pool->kept);
+    pool->kept = kept;
+    pthread_mutex_unlock(&pool->owner->mutex);
+}
+
+void *pool_recall(const TALLOC_CTX *ctx, Pool *pool, const char *key, size_t *size)
+{
+    pthread_mutex_lock(&pool->owner->mutex);
+    const Kept *kept = pool->kept;
+    bool is_there = kept && text_equal(kept->key, key) && clock_ms() < kept->until_ms;
+    *size = is_there ? kept->size : 0;
+    void *copy = is_there ? memory_checked(talloc_memdup(ctx, kept->bytes, kept->size)) : NULL;
+    pthread_mutex_unlock(&pool->owner->mutex);
+    return copy;
 }
 
 static bool has_room(const Pool *pool, bool is_urgent)

@@ -19,6 +19,10 @@ PoolUsage pool_usage(Pool *pool);
 /* Remembers for a while that this server is best not chosen, where there is a choice. */
 void pool_avoid(Pool *pool, int64_t milliseconds);
 bool pool_is_avoided(const Pool *pool);
+/* Leaves one thing read from this server for later calls, in place of the last. They must manage without it. */
+void pool_keep(Pool *pool, const char *key, const void *bytes, size_t size, int64_t milliseconds);
+/* A copy, or NULL. */
+void *pool_recall(const TALLOC_CTX *ctx, Pool *pool, const char *key, size_t *size);
 
 /* For db/ alone. Callers are served in order of arrival. A release with NULL gives back the place without a
  * connection. */

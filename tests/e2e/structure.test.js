@@ -118,6 +118,26 @@ test("every table of a large schema is on exactly one page, and the first says w
   assert.deepEqual([records(last, "matches").length, last.next_offset], [1, undefined]);
 });
 
+test("paging through the schema survives tables that come and go", async (t) => {
+  const busy = server.database(
+    "busy",
+    `SELECT format('CREATE TABLE t%s (id int)', g) FROM generate_series(1, 6) g \\gexec`,
+  );
+  const client = await connect(busy.url(), { env: { PGSOUNDER_ROW_LIMIT: "2" } });
+  t.after(client.close);
+  const page = async (args) => records(await client.json("schema", args), "tables").map((row) => row.table.slice(7));
+  assert.deepEqual(await page({}), ["t1", "t2"]);
+  busy.psql("CREATE TABLE t0 (id int); ALTER TABLE t3 ADD added text");
+  assert.deepEqual(await page({ offset: 2 }), ["t3", "t4"]);
+  assert.match(await client.text("schema", { offset: 2 }), /added text/);
+  assert.deepEqual(await page({}), ["t0", "t1"]);
+  busy.psql("DROP TABLE t2, t3");
+  assert.deepEqual(await page({ offset: 2 }), ["t4", "t5"]);
+  busy.psql("CREATE TABLE u1 (id int); CREATE TABLE u2 (id int)");
+  assert.deepEqual(await page({ offset: 5 }), ["u1", "u2"]);
+  assert.deepEqual(await page({ offset: 1, pattern: "u*" }), ["u2"]);
+});
+
 test("describe gives keys, indexes, checks, triggers and policies", async () => {
   const report = await describe("orders");
   assert.deepEqual(

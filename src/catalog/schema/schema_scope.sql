@@ -1,4 +1,4 @@
--- Goes before each of the other statements of this folder. $1: oids, or NULL for all; $2: the one schema, or NULL;
+-- Goes before the statements that catalog_add_scoped sends. $1: oids, or NULL for all; $2: the one schema, or NULL;
 -- $3: privileges do not matter; $4: partitions count as asked for.
 -- The planner cannot estimate a recursive query, and would scan whole catalogs for one table. Hence, here and in the
 -- statements that follow, LATERAL (... OFFSET 0): an index look-up for each relation.

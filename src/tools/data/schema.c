@@ -1,6 +1,5 @@
 /* schema: the tables with their columns and keys, a page at a time. */
 
-#include "catalog/schema.h"
 #include "analysis/structure/relationships.h"
 #include "base/buffer.h"
 #include "base/text.h"
@@ -104,18 +103,11 @@ static size_t last_row_bytes(const Call *call, const Table *table)
     return bytes;
 }
 
-static Error *add_page(Call *call, const Listing *listing, Table *table)
+static void add_page(Call *call, const Listing *listing, Table *table)
 {
-    bool is_small = listing->total <= MAX_MEASURED_TABLES / 4;
-    SchemaRequest request = {.parts = SCHEMA_CONSTRAINTS | (is_small ? SCHEMA_SIZES : 0),
-                             .max_measured = MAX_MEASURED_TABLES};
-    FOR_EACH (listed, &listing->page)
-        *LIST_ADD(call, &request.oids) = listed->oid;
-    Schema schema;
-    TRY(catalog_schema(call, call->db, &request, &schema));
     size_t bytes = 0;
     FOR_EACH (listed, &listing->page) {
-        const Relation *relation = schema_relation(&schema, listed->oid);
+        const Relation *relation = schema_relation(&listing->schema, listed->oid);
         if (!relation)
             continue;
         TABLE_ROW(table, cell_text(relation->name.qualified), cell_kind(call, relation->name.kind),
@@ -128,22 +120,21 @@ static Error *add_page(Call *call, const Listing *listing, Table *table)
             break;
         }
     }
-    note_figures(call->report, &schema);
-    note_access(call->report, &schema);
-    return NULL;
+    note_figures(call->report, &listing->schema);
+    note_access(call->report, &listing->schema);
 }
 
 static Error *run(Call *call, Report *report)
 {
     ListingRequest request = {arg_text(call, "pattern"), call->print.offset, call->print.row_limit,
-                              call->print.max_bytes};
+                              call->print.max_bytes, MAX_MEASURED_TABLES};
     Listing listing;
     TRY(catalog_listing(call, call->db, &request, &listing));
     Table *table = report_table(report, "tables", "table,kind,rows,size_bytes,columns,comment");
     table->is_page = true;
     table->has_more = request.offset + listing.page.count < listing.total;
     if (listing.page.count > 0)
-        TRY(add_page(call, &listing, table));
+        add_page(call, &listing, table);
     else if (request.offset == 0)
         note_nothing_found(call, request.pattern);
     if (request.offset == 0 && table->has_more)
