@@ -139,9 +139,12 @@ test("find and summary cover every database, each within its configured schema",
     ["live public.orders", "copy public.orders", "staging public.orders", "a a.orders", "b b.orders"],
   );
   assert.match(found.notes[0], /^down failed/);
+  live.psql("ANALYZE");
+  const summary = await tools.json("summary");
   assert.deepEqual(
-    records(await tools.json("summary"), "databases").map((row) => row.tables),
+    records(summary, "databases").map((row) => row.tables),
     [1, 1, 2, null, 1, 1],
   );
+  assert.equal(summary.notes.filter((note) => note.includes("are estimates")).length, 1);
   assert.match(await tools.error("summary", { database: "down" }), /Cannot connect to down/);
 });

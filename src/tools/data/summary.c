@@ -62,12 +62,31 @@ static void add_largest(Call *call, Table *table, const char *database, const Sc
                   cell_size(call, *relation), cell_kind(call, (*relation)->name.kind));
 }
 
+/* One note on estimates for all the databases; what one had to leave out goes under its name. */
+static void note_all_figures(Report *report, const DatabaseJobList *jobs)
+{
+    Schema all = {0};
+    FOR_EACH (job, jobs) {
+        const Schema *schema = (*job)->result;
+        if ((*job)->error)
+            continue;
+        FOR_EACH (relation, &schema->relations)
+            *LIST_ADD(report, &all.relations) = *relation;
+        if (schema->left_out && jobs->count == 1)
+            all.left_out = schema->left_out;
+        else if (schema->left_out)
+            report_note(report, "%s: %s", (*job)->db->database->name, schema->left_out);
+    }
+    note_figures(report, &all);
+}
+
 static Error *run(Call *call, Report *report)
 {
     DatabaseJobList jobs;
     TRY(fan_out_jobs_for_argument(call, &jobs));
     TRY(fan_out_run(call, &jobs, read_schema, NULL));
     TRY(note_failures(call, &jobs));
+    note_all_figures(report, &jobs);
     Table *databases = report_table(report, "databases", "name,tables,rows,size_bytes,views");
     Table *largest = report_table(report, "largest", "database,table,rows,size_bytes,kind");
     FOR_EACH (job, &jobs) {
@@ -76,7 +95,6 @@ static Error *run(Call *call, Report *report)
             TABLE_ROW(databases, cell_text(database), cell_null(), cell_null(), cell_null(), cell_null());
             continue;
         }
-        note_figures(report, (*job)->result);
         add_totals(call, databases, database, (*job)->result);
         add_largest(call, largest, database, (*job)->result);
     }
