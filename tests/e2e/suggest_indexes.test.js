@@ -27,6 +27,7 @@ const KINDS = [
   ["SELECT * FROM jobs WHERE done_at IS NULL ORDER BY price LIMIT 5", /^jobs \(price\) WHERE done_at IS NULL$/],
   ["SELECT * FROM jobs WHERE lower(email) = 'a@example.org'", /^jobs \(lower\(\(email\)::text\)\)$/],
   ["SELECT * FROM jobs WHERE doc ->> 'ref' = 'abc'", /^jobs \(\(doc ->> 'ref'::text\)\)$/],
+  ["SELECT max(price) FROM jobs WHERE doc ->> 'ref' = 'abc'", /^jobs \(\(doc ->> 'ref'::text\)/],
   ["SELECT * FROM jobs WHERE code LIKE 'ab12%'", /^jobs \(code text_pattern_ops\)$/],
   ["SELECT * FROM jobs WHERE code ILIKE '%ab12c%'", /^jobs USING gin \(code gin_trgm_ops\)$/],
   [
@@ -59,6 +60,8 @@ const HOPELESS = [
   ["SELECT * FROM jobs WHERE owner = 5 OR team <> owner", /^No index helps/],
   ["SELECT * FROM tiny WHERE id = 5", /too small/],
   ["SELECT * FROM jobs WHERE created::date = '2024-01-01'", /depends on the time zone/],
+  ["SELECT * FROM jobs WHERE created::date = '2024-01-01' ORDER BY price LIMIT 1", /depends on the time zone/],
+  ["SELECT max(price) FROM jobs WHERE created::date = '2024-01-01'", /depends on the time zone/],
   ["SELECT * FROM jobs WHERE to_char(day, 'YYYY') = '2024'", /not immutable/],
   ["SELECT * FROM jobs WHERE code::bigint = 5", /refuse writes of other text/],
   ["SELECT * FROM jobs WHERE doc ->> $1 = $2", /hidden constant/],

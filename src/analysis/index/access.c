@@ -234,6 +234,15 @@ bool key_serves(const IndexShape *shape, const ShapeKey *key, const Condition *c
     }
 }
 
+bool access_order_may_lead(const Access *access, const Ordering *ordering)
+{
+    bool is_guessed = access->has_unread_equality;
+    FOR_EACH (condition, &access->conditions)
+        is_guessed |=
+            condition_is_restriction(condition) && condition->kind == TEST_EQUAL && condition->key.is_expression;
+    return !is_guessed || isnan(ordering->rows_wanted);
+}
+
 bool access_may_use(const Access *access, const IndexShape *shape)
 {
     if (access->table != shape->table)
@@ -244,6 +253,7 @@ bool access_may_use(const Access *access, const IndexShape *shape)
         has_key |= key_serves(shape, shape->keys.items, condition);
     }
     FOR_EACH (ordering, &access->orderings)
-        has_key |= shape->method == METHOD_BTREE && key_same_term(shape->keys.items, ordering->keys.items);
+        has_key |= shape->method == METHOD_BTREE && key_same_term(shape->keys.items, ordering->keys.items) &&
+                   access_order_may_lead(access, ordering);
     return shape->predicate ? has_predicate : has_key || access_is_covered(access, shape);
 }

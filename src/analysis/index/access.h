@@ -53,6 +53,7 @@ typedef struct {
     ConditionList conditions;
     size_t choice_count;
     size_t unread_conditions;
+    bool has_unread_equality;
     LIST(Ordering) orderings;
     TableColumnRefs columns;   /* all that the statement needs of it */
     TableColumnRefs passed_on; /* those needed after its own conditions */
@@ -74,6 +75,9 @@ Reads *reads_of_plan(const TALLOC_CTX *ctx, const Plan *plan, const ScannedRelat
                      const IndexEnvironment *environment);
 /* A plain condition of the scan itself, which holds whatever the other tables give. */
 bool condition_is_restriction(const Condition *condition);
+/* Whether an index that starts with this order can be trusted to help. Under a LIMIT it is walked until enough rows
+ * pass, and for an equality without statistics the planner promises a short walk that may take in the whole table. */
+bool access_order_may_lead(const Access *access, const Ordering *ordering);
 /* Whether a plan for the statement could use an index of this shape. */
 bool access_may_use(const Access *access, const IndexShape *shape);
 bool access_is_covered(const Access *access, const IndexShape *shape);

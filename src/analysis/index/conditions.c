@@ -239,8 +239,10 @@ static void read_part(Expression part, Access *scanned, Place place)
     bool is_and = expression_find(part, "and") < part.end;
     bool is_or = !is_and && expression_find(part, "or") < part.end;
     if (!is_and && !is_or) {
-        if (!read_test(part, place) && scanned && !place.choice)
+        if (!read_test(part, place) && scanned && !place.choice) {
             scanned->unread_conditions++;
+            scanned->has_unread_equality |= expression_find(part, "=") < part.end;
+        }
         return;
     }
     /* What an OR in a join implies for each table, the planner has already put on its scan. */
