@@ -171,6 +171,31 @@ test("EXPENSIVE_STATEMENT and TEMP_FILES", async () => {
   });
 });
 
+test("a cast that keeps a statement from an index is named, and that index is not offered for dropping", async () => {
+  const casts = server.database(
+    "casts",
+    `CREATE EXTENSION pg_stat_statements;
+    CREATE TABLE events (ref bigint, at timestamptz, code int, kind int, body text);
+    INSERT INTO events SELECT g, timestamptz '2024-01-01' + g * interval '1 min', g, g, repeat('x', 200)
+    FROM generate_series(1, 40000) g;
+    CREATE INDEX by_ref ON events (ref); CREATE INDEX by_time ON events (at);
+    CREATE INDEX by_code ON events (code); CREATE INDEX by_kind ON events (kind);
+    VACUUM ANALYZE events;`,
+  );
+  const reads = ["ref::text = '5'", "at::date = '2024-01-05'", "code = 5.0"].map(
+    (filter) => `SELECT max(body) FROM events WHERE ${filter};`,
+  );
+  casts.psql(`SELECT pg_stat_statements_reset(); ${reads.join("").repeat(10)}`);
+  const report = await diagnosis(casts.url());
+  const about = (text) => findings(report).find(({ message }) => message.includes(`WHERE ${text}`)).message;
+  assert.match(about("ref::text"), /ref is cast to text.*public\.by_ref cannot be used/);
+  assert.match(about("at::date"), /at is cast to date.*public\.by_time cannot be used/);
+  assert.match(about("code ="), /without values reads far less/);
+  const unused = (from) => findings(from, "UNUSED_INDEX").map(({ object }) => object);
+  assert.deepEqual(unused(report).sort(), ["public.by_code", "public.by_kind"]);
+  assert.equal(unused(await diagnosis(casts.url(), { focus: "UNUSED_INDEX" })).length, 4);
+});
+
 test("pgbench's database gets no high finding, and without the extension the workload is skipped", async () => {
   const healthy = server.database("healthy");
   server.run("pgbench", ["-i", "-q", healthy.url()]);

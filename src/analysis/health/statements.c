@@ -27,6 +27,8 @@ enum {
     LEAST_SAVING_PCT = 1,
     TRANSFORMING_RATIO = 10,
     QUOTED_FILTER_BYTES = 100,
+    /* A unit of cost is one page, or a few dozen that are read again and again. */
+    MOST_BYTES_PER_COST = 400 << 10,
     /* A look-up returns a handful of rows; a loop runs it an order of magnitude more often than its neighbours. */
     LEAST_LOOP_CALLS = 500,
     LOOKUP_MAX_ROWS = 10,
@@ -116,6 +118,13 @@ const char *statement_add_evidence(const TALLOC_CTX *ctx, Suspect *suspect, cons
         has_table |= node->relation != NULL;
     if (!has_table) {
         suspect->evidence = "The work is inside a function: explain_function shows it, given a call with real values.";
+        return NULL;
+    }
+    if (bytes_per_call(&suspect->recorded) > MOST_BYTES_PER_COST * plan->total_cost) {
+        suspect->evidence =
+            "Its plan without values reads far less, which points to a common value, a value of another "
+            "type (5.0 for an integer), a function or dead rows; explain_query with real values and analyze tells "
+            "which.";
         return NULL;
     }
     suspect->evidence = text_format(
@@ -227,19 +236,21 @@ static void report_expensive(const Workload *workload, const Suspect *suspect, R
 {
     const RecordedStatement *statement = &suspect->recorded;
     double bytes = bytes_per_call(statement);
+    const char *evidence = suspect->cast ? suspect->cast : suspect->evidence;
     const char *message =
         bytes < WASTEFUL_BYTES_PER_ROW
             ? text_format(report, "Each touches only %s, so it computes or waits; activity shows which.",
                           text_size(report, bytes))
             : text_format(report, "Each reads %s. %s", text_size(report, bytes),
-                          suspect->evidence ? suspect->evidence : "explain_query with this queryid shows why.");
+                          evidence ? evidence : "explain_query with this queryid shows why.");
     Finding verdict = {severity_of_time(workload, statement), "EXPENSIVE_STATEMENT", .message = message};
     report_statement(workload, statement, verdict, report);
 }
 
 static void report_index(const StatementFacts *facts, const WantedIndex *index, Report *report)
 {
-    const RecordedStatement *first = &facts->suspects.items[index->suspects.items[0]].recorded;
+    const Suspect *suspect = &facts->suspects.items[index->suspects.items[0]];
+    const RecordedStatement *first = &suspect->recorded;
     double saving_pct = index->saving_pct;
     Buffer text = buffer_new(report);
     buffer_format(&text, "This index (%s) would save about %.*f%% of database time",
@@ -251,6 +262,8 @@ static void report_index(const StatementFacts *facts, const WantedIndex *index, 
                   index->function ? index->function : "", index->is_verified ? "checked with hypopg" : "by estimate");
     if (index->key_note)
         buffer_format(&text, " %s", index->key_note);
+    if (suspect->cast)
+        buffer_format(&text, " Changing the statement may spare it: %s", suspect->cast);
     buffer_format(&text, STATEMENT_LABEL "%s", text_clip(report, first->query, QUOTED_QUERY_BYTES));
 
     Severity severity = saving_pct >= DOMINANT_PCT && first->calls > 1 ? SEVERITY_HIGH

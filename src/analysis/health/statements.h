@@ -11,6 +11,7 @@
 typedef struct {
     RecordedStatement recorded;
     const char *evidence; /* sentences on where its plan spends the time, or NULL */
+    const char *cast;     /* sentences on a cast that keeps it from an existing index, or NULL */
     bool is_asked_for;
     bool can_be_planned;
     bool needs_index;

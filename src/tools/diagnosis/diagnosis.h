@@ -3,7 +3,7 @@
 
 #include "analysis/health/checklist.h"
 #include "analysis/health/keys.h"
-#include "analysis/workload.h"
+#include "analysis/health/statements.h"
 #include "tools/call.h"
 
 typedef struct {
@@ -31,6 +31,11 @@ Error *diagnose_workload(Diagnosis *diagnosis);
 const char *diagnosis_reason(const Diagnosis *diagnosis, const Error *error);
 /* Skips the check if there is an error, and tells whether there was none. */
 bool diagnosis_ran(Diagnosis *diagnosis, const char *code, const Error *error);
+
+/* Takes out the findings of `code` on `object`, as symptoms of a finding of `cause`. */
+void diagnosis_absorb(Diagnosis *diagnosis, const char *code, const char *object, const char *cause);
+/* Plans the expensive statements, and gives each what its plan shows. Fails only if the call is cancelled. */
+Error *diagnosis_add_evidence(Diagnosis *diagnosis, StatementFacts *facts);
 
 /* The words of a focus such as "why is checkout slow?" that may be a name in the database: "checkout". */
 TextList focus_words(const TALLOC_CTX *ctx, const char *focus);

@@ -1,15 +1,13 @@
-/* The Workload area: ranks the recorded statements, asks the index advisor and plans the rest. Executes none. */
+/* The Workload area: ranks the recorded statements and asks the index advisor. Executes none. */
 
 #include "catalog/workload.h"
 
-#include "analysis/health/merging.h"
 #include "analysis/health/statements.h"
 #include "base/text.h"
 #include "sql/mentions.h"
 #include "sql/sqlstate.h"
 #include "tools/advisor.h"
 #include "tools/diagnosis/diagnosis.h"
-#include "tools/plans/planning.h"
 
 enum {
     MAX_ADVISED_STATEMENTS = 30,
@@ -19,7 +17,6 @@ enum {
     ADVICE_UNDER_LOCKS_MS = 1000,
     /* An index is the cause of a statement's time only if it halves its cost. */
     LEAST_COST_RATIO = 2,
-    PLANNING_MS = 1000,
     MAX_MENTIONING = 6,
     SHARES_SHOWN = 8,
     SHARE_QUERY_BYTES = 120,
@@ -131,19 +128,6 @@ static void absorb_foreign_keys(Diagnosis *diagnosis, const AdvisedIndex *advise
     keys->count = kept;
 }
 
-static bool is_scan_of(const Finding *finding, const void *table)
-{
-    return text_equal(finding->code, "MOSTLY_SEQ_SCANS") && text_equal(finding->object, table);
-}
-
-static void absorb_scans(Diagnosis *diagnosis, const char *table, const char *cause)
-{
-    size_t before = diagnosis->report->findings.count;
-    findings_drop(diagnosis->report, is_scan_of, table);
-    if (diagnosis->report->findings.count < before)
-        checklist_absorb(&diagnosis->checks, "MOSTLY_SEQ_SCANS", cause);
-}
-
 /* A missing grant or a lock: the statement could be planned another time. */
 static bool is_obstacle(const Error *error)
 {
@@ -176,7 +160,7 @@ static Error *ask_advisor(Diagnosis *diagnosis, StatementFacts *facts, int64_t t
         if (!statements_accept_index(facts, &index))
             continue;
         absorb_foreign_keys(diagnosis, advised, &index);
-        absorb_scans(diagnosis, advised->table, "MISSING_INDEX");
+        diagnosis_absorb(diagnosis, "MOSTLY_SEQ_SCANS", advised->table, "MISSING_INDEX");
         *LIST_ADD(call, &facts->indexes) = index;
     }
     FOR_EACH (statement, &advice.statements)
@@ -185,32 +169,6 @@ static Error *ask_advisor(Diagnosis *diagnosis, StatementFacts *facts, int64_t t
     return advice.is_cut_short
                ? error_new(call, ERROR_TIMEOUT, "The search was cut short; suggest_indexes goes further.")
                : NULL;
-}
-
-/* Shows where the plan of each expensive statement that no index explains spends its time. */
-static Error *plan_the_rest(Diagnosis *diagnosis, StatementFacts *facts)
-{
-    Call *call = diagnosis->call;
-    LIST(Planned) plans = {0};
-    LIST(Suspect *) planned = {0};
-    FOR_EACH (suspect, &facts->suspects) {
-        if (suspect->can_be_planned && !suspect->needs_index &&
-            statement_is_expensive(&facts->workload, &suspect->recorded)) {
-            *LIST_ADD(call, &plans) = (Planned){.text = suspect->recorded.query};
-            *LIST_ADD(call, &planned) = suspect;
-        }
-    }
-    Db *hurried = call_server(call, call->db->database, 0);
-    Deadline deadline = deadline_after(MIN(PLANNING_MS, deadline_remaining_ms(&call->deadline)), call->deadline.cancel);
-    hurried->deadline = &deadline;
-    Error *error = planning_run(call, hurried, plans.items, plans.count);
-    for (size_t i = 0; i < planned.count; i++) {
-        const Plan *plan = plans.items[i].plan;
-        const char *scanned = plan ? statement_add_evidence(call, planned.items[i], plan) : NULL;
-        if (scanned && checklist_wants(&diagnosis->checks, "EXPENSIVE_STATEMENT"))
-            absorb_scans(diagnosis, scanned, "EXPENSIVE_STATEMENT");
-    }
-    return error && error->kind == ERROR_CANCELLED ? error : NULL;
 }
 
 Error *diagnose_workload(Diagnosis *diagnosis)
@@ -232,7 +190,7 @@ Error *diagnose_workload(Diagnosis *diagnosis)
     if (checklist_wants(&diagnosis->checks, "MISSING_INDEX"))
         diagnosis_ran(diagnosis, "MISSING_INDEX",
                       ask_advisor(diagnosis, &facts, locked.count ? ADVICE_UNDER_LOCKS_MS : ADVICE_MS));
-    TRY(plan_the_rest(diagnosis, &facts));
+    TRY(diagnosis_add_evidence(diagnosis, &facts));
     check_statements(&facts, diagnosis->report);
     return NULL;
 }
