@@ -124,6 +124,18 @@ for (const hasHypopg of [true, false])
       assert.deepEqual(indexes.map(definition).sort(), ["jobs (owner)", "jobs (team)"]);
     });
 
+    test("does not walk an order whose matching rows are bunched at its far end", async () => {
+      const { indexes } = await advise({ sql: "SELECT * FROM ticks WHERE value > 25000 ORDER BY at LIMIT 5" });
+      assert.deepEqual(indexes.map(definition), ["ticks (value) INCLUDE (at)"]);
+    });
+
+    test("says what an index on the order alone assumes of the filter", async () => {
+      const reason = async (filter) =>
+        (await advise({ sql: `SELECT * FROM jobs ${filter} ORDER BY price LIMIT 5` })).indexes[0].reason;
+      assert.match(await reason("WHERE length(body) > 20"), /pass the filter come early/);
+      assert.doesNotMatch(await reason(""), /come early/);
+    });
+
     test("falls back on BRIN where a B-tree does not fit", async () => {
       const sql = "SELECT sum(value) FROM ticks WHERE at BETWEEN '2024-01-05' AND '2024-01-05 01:00'";
       const { indexes, statements } = await advise({ sql, budget_mb: 0.1 });

@@ -5,6 +5,7 @@
 
 #include "analysis/index/expression.h"
 #include "analysis/index/selectivity.h"
+#include "analysis/index/walk.h"
 #include "base/json_reader.h"
 #include "base/text.h"
 
@@ -177,6 +178,7 @@ Reads *reads_of_plan(const TALLOC_CTX *ctx, const Plan *plan, const ScannedRelat
             read_node(reads, node);
     FOR_EACH (access, &reads->accesses)
         access_estimate_selectivities(*access);
+    walks_judge(reads);
     return reads;
 }
 
@@ -234,15 +236,6 @@ bool key_serves(const IndexShape *shape, const ShapeKey *key, const Condition *c
     }
 }
 
-bool access_order_may_lead(const Access *access, const Ordering *ordering)
-{
-    bool is_guessed = access->has_unread_equality;
-    FOR_EACH (condition, &access->conditions)
-        is_guessed |=
-            condition_is_restriction(condition) && condition->kind == TEST_EQUAL && condition->key.is_expression;
-    return !is_guessed || isnan(ordering->rows_wanted);
-}
-
 bool access_may_use(const Access *access, const IndexShape *shape)
 {
     if (access->table != shape->table)
@@ -254,6 +247,6 @@ bool access_may_use(const Access *access, const IndexShape *shape)
     }
     FOR_EACH (ordering, &access->orderings)
         has_key |= shape->method == METHOD_BTREE && key_same_term(shape->keys.items, ordering->keys.items) &&
-                   access_order_may_lead(access, ordering);
+                   ordering->walk != WALK_RISKY;
     return shape->predicate ? has_predicate : has_key || access_is_covered(access, shape);
 }

@@ -37,10 +37,14 @@ typedef struct {
 
 typedef LIST(Condition) ConditionList;
 
+/* How far an index that starts with an order would be read; see walk.h. */
+typedef enum { WALK_SHORT, WALK_FILTERED, WALK_RISKY } Walk;
+
 typedef struct {
     ShapeKeyList keys;
     const PlanNode *node; /* the Sort, or the Aggregate of a min() or max() */
     double rows_wanted;   /* under a LIMIT; otherwise NAN */
+    Walk walk;
 } Ordering;
 
 typedef struct {
@@ -75,9 +79,6 @@ Reads *reads_of_plan(const TALLOC_CTX *ctx, const Plan *plan, const ScannedRelat
                      const IndexEnvironment *environment);
 /* A plain condition of the scan itself, which holds whatever the other tables give. */
 bool condition_is_restriction(const Condition *condition);
-/* Whether an index that starts with this order can be trusted to help. Under a LIMIT it is walked until enough rows
- * pass, and for an equality without statistics the planner promises a short walk that may take in the whole table. */
-bool access_order_may_lead(const Access *access, const Ordering *ordering);
 /* Whether a plan for the statement could use an index of this shape. */
 bool access_may_use(const Access *access, const IndexShape *shape);
 bool access_is_covered(const Access *access, const IndexShape *shape);

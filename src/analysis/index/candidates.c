@@ -187,8 +187,7 @@ static void offer_endings(const Generator *generator, ShapeKeyList start, bool i
             offer_btree(generator, with_condition(generator, start, *range));
     bool is_bounded = start.count > 0 || generator->partial;
     FOR_EACH (ordering, &generator->access->orderings)
-        if ((!is_for_join || !isnan(ordering->rows_wanted)) &&
-            (is_bounded || access_order_may_lead(generator->access, ordering)))
+        if ((!is_for_join || !isnan(ordering->rows_wanted)) && (is_bounded || ordering->walk != WALK_RISKY))
             offer_btree(generator, with_order(generator, start, ordering));
 }
 

@@ -30,6 +30,14 @@ static const char *key_role(const Access *access, const IndexShape *shape, const
     return NULL;
 }
 
+static bool is_filtered_walk(const Access *access, const IndexShape *shape)
+{
+    FOR_EACH (ordering, &access->orderings)
+        if (ordering->walk != WALK_SHORT && !shape->predicate && key_same_term(shape->keys.items, ordering->keys.items))
+            return true;
+    return false;
+}
+
 static void add_roles(Buffer *text, const Access *access, const IndexShape *shape)
 {
     const char *previous = NULL;
@@ -51,6 +59,8 @@ static void add_roles(Buffer *text, const Access *access, const IndexShape *shap
     if (access_is_covered(access, shape) && access->table->visible_fraction > 0)
         buffer_add(text, "; index-only");
     buffer_add(text, ".");
+    if (is_filtered_walk(access, shape))
+        buffer_add(text, " It assumes that rows which pass the filter come early in that order.");
 }
 
 char *reason_for_index(const TALLOC_CTX *ctx, const IndexShape *shape, const Reads *reads)
