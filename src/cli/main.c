@@ -1,6 +1,7 @@
 /* Reads the command line, then serves MCP or runs one command. */
 
 #include <errno.h>
+#include <openssl/crypto.h>
 #include <signal.h>
 #include <unistd.h>
 
@@ -127,6 +128,8 @@ static Error *run(const TALLOC_CTX *ctx, int argc, char **argv, ExitStatus *stat
 int main(int argc, char **argv)
 {
     signal(SIGPIPE, SIG_IGN);
+    /* A thread that connects or cancels may outlive main, so OpenSSL must not free itself under it. */
+    OPENSSL_init_crypto(OPENSSL_INIT_NO_ATEXIT, NULL);
     TALLOC_CTX *ctx = memory_context(NULL);
     ExitStatus status = EXIT_OK;
     const Error *error = run(ctx, argc, argv, &status);

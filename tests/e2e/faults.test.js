@@ -1,10 +1,11 @@
 // Each fault strikes in the middle of a call. The call gets a clear error, the next one works, and nothing is left.
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import { after, afterEach, before, test } from "node:test";
 import { relay } from "./support/link.js";
-import { configFile, connect } from "./support/pgsounder.js";
-import { scratchFolder, Server, until } from "./support/postgres.js";
+import { cli, configFile, connect } from "./support/pgsounder.js";
+import { root, scratchFolder, Server, until } from "./support/postgres.js";
 import { rawServer } from "./support/raw.js";
 
 let server, database;
@@ -139,6 +140,18 @@ test("the client stops reading", async () => {
   await until(() => raw.received.length === calls);
   assert.ok(raw.received.every(({ result }) => !result.isError));
   assert.equal(await raw.close(), 0);
+});
+
+test("a thread that ends after main leaves the exit clean", { skip: process.platform !== "linux" }, () => {
+  const library = `${scratchFolder()}/late_threads.so`;
+  execFileSync("cc", ["-D_GNU_SOURCE", "-shared", "-fPIC", "-o", library, `${root}/tests/e2e/support/late_threads.c`]);
+  // SCRAM makes the connecting thread use OpenSSL.
+  database.psql("SET password_encryption = 'scram-sha-256'; ALTER ROLE guarded PASSWORD 'late'");
+  const env = { LD_PRELOAD: library, ASAN_OPTIONS: "verify_asan_link_order=0", PGPASSWORD: "late" };
+  const { status, stdout, stderr } = cli(["query", "TABLE t"], {
+    env: { ...env, PGSOUNDER_URL: database.url("guarded") },
+  });
+  assert.deepEqual({ status, stdout, stderr }, { status: 0, stdout: "n\n1\n", stderr: "" });
 });
 
 test("an ordinary query is one round trip", async (t) => {
