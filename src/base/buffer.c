@@ -5,7 +5,7 @@
 
 #include "base/utf8.h"
 
-enum { FIRST_CAPACITY = 128 };
+enum { FIRST_CAPACITY = 48 };
 
 Buffer buffer_new(const TALLOC_CTX *ctx)
 {

@@ -18,6 +18,12 @@ TALLOC_CTX *memory_context(const TALLOC_CTX *parent)
     return memory_checked(talloc_new(parent));
 }
 
+TALLOC_CTX *memory_scratch(const TALLOC_CTX *parent)
+{
+    enum { SCRATCH_BYTES = 64 << 10 };
+    return memory_checked(talloc_pool(parent, SCRATCH_BYTES));
+}
+
 void *memory_zeroed(const TALLOC_CTX *ctx, size_t count, size_t size)
 {
     bool overflows = size != 0 && count > SIZE_MAX / size;
@@ -27,7 +33,8 @@ void *memory_zeroed(const TALLOC_CTX *ctx, size_t count, size_t size)
 void *list_reserve(const TALLOC_CTX *ctx, void *items, size_t *capacity, size_t count, size_t item_size)
 {
     if (count == *capacity) {
-        *capacity = MAX(*capacity * 2, 8);
+        /* Most lists of large items, such as a table's indexes, hold one or two. */
+        *capacity = MAX(*capacity * 2, item_size > 4 * sizeof(void *) ? 2 : 8);
         items = memory_checked(talloc_realloc_size(ctx, items, *capacity * item_size));
     }
     memset((char *)items + count * item_size, 0, item_size);

@@ -22,6 +22,8 @@
 #define NEW_ARRAY(ctx, Type, count) ((Type *)memory_zeroed(ctx, count, sizeof(Type)))
 
 TALLOC_CTX *memory_context(const TALLOC_CTX *parent);
+/* A context for many small, short-lived allocations. They are cheap if talloc_free_children() empties it often. */
+TALLOC_CTX *memory_scratch(const TALLOC_CTX *parent);
 void *memory_zeroed(const TALLOC_CTX *ctx, size_t count, size_t size) __attribute__((returns_nonnull));
 /* Passes a fresh allocation through, or aborts if it is NULL. */
 void *memory_checked(void *allocation) __attribute__((returns_nonnull));

@@ -24,6 +24,13 @@ char *text_copy_bytes(const TALLOC_CTX *ctx, const char *bytes, size_t length)
     return copy;
 }
 
+char *text_concat(const TALLOC_CTX *ctx, const char *first, const char *second)
+{
+    char *both = memory_checked(talloc_size(ctx, strlen(first) + strlen(second) + 1));
+    memcpy(stpcpy(both, first), second, strlen(second) + 1);
+    return both;
+}
+
 char *text_format(const TALLOC_CTX *ctx, const char *format, ...)
 {
     va_list arguments;
@@ -33,15 +40,23 @@ char *text_format(const TALLOC_CTX *ctx, const char *format, ...)
     return text;
 }
 
-char *text_trim(const TALLOC_CTX *ctx, const char *text)
+static char *trim_in_place(char *text)
 {
-    text = utf8_skip_bom(text);
+    text += utf8_skip_bom(text) - text;
     while (isspace((unsigned char)*text))
         text++;
     size_t length = strlen(text);
     while (length > 0 && isspace((unsigned char)text[length - 1]))
         length--;
-    return text_copy_bytes(ctx, text, length);
+    text[length] = '\0';
+    return text;
+}
+
+char *text_trim(const TALLOC_CTX *ctx, const char *text)
+{
+    char *copy = text_copy(ctx, text);
+    const char *trimmed = trim_in_place(copy);
+    return memmove(copy, trimmed, strlen(trimmed) + 1);
 }
 
 char *text_lower(const TALLOC_CTX *ctx, const char *text)
@@ -101,19 +116,21 @@ char *text_join_first(const TALLOC_CTX *ctx, const TextList *parts, const char *
 TextList text_split(const TALLOC_CTX *ctx, const char *text, char separator)
 {
     TextList parts = {0};
-    while (*text) {
-        size_t length = strcspn(text, (const char[]){separator, '\0'});
-        const char *part = text_trim(ctx, text_copy_bytes(ctx, text, length));
+    for (char *rest = text_copy(ctx, text); rest;) {
+        char *part = rest;
+        rest = strchr(part, separator);
+        if (rest)
+            *rest++ = '\0';
+        part = trim_in_place(part);
         if (*part)
             *LIST_ADD(ctx, &parts) = part;
-        text += length + (text[length] != '\0');
     }
     return parts;
 }
 
 bool text_equal(const char *a, const char *b)
 {
-    return a && b && strcmp(a, b) == 0;
+    return a && b && *a == *b && strcmp(a, b) == 0;
 }
 
 bool text_starts_with(const char *text, const char *prefix)

@@ -6,6 +6,7 @@
 /* NULL stays NULL. */
 char *text_copy(const TALLOC_CTX *ctx, const char *text);
 char *text_copy_bytes(const TALLOC_CTX *ctx, const char *bytes, size_t length) __attribute__((returns_nonnull));
+char *text_concat(const TALLOC_CTX *ctx, const char *first, const char *second) __attribute__((returns_nonnull));
 char *text_format(const TALLOC_CTX *ctx, const char *format, ...) PRINTF_LIKE(2, 3) __attribute__((returns_nonnull));
 /* Without a byte-order mark and surrounding white space. */
 char *text_trim(const TALLOC_CTX *ctx, const char *text);

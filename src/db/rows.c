@@ -37,9 +37,17 @@ size_t row_value_length(Row row, size_t column)
 
 const char *row_text(Row row, const char *column)
 {
-    for (int i = 0, count = PQnfields(row.result); i < count; i++)
-        if (strcmp(PQfname(row.result, i), column) == 0)
-            return row_value(row, (size_t)i);
+    /* A reader asks each row for the same names, so where a name stood last time is tried first. */
+    static _Thread_local uint8_t last_places[256];
+    uint8_t *last_place = &last_places[(uintptr_t)column % COUNT_OF(last_places)];
+    int count = PQnfields(row.result);
+    for (int tried = 0, place = *last_place; tried < count; tried++, place++) {
+        place = place < count ? place : 0;
+        if (strcmp(PQfname(row.result, place), column) == 0) {
+            *last_place = (uint8_t)place;
+            return row_value(row, (size_t)place);
+        }
+    }
     log_line("internal error: the statement has no column %s", column);
     abort();
 }

@@ -9,9 +9,6 @@
 #include "base/text.h"
 #include "base/utf8.h"
 
-/* Cell text is packed into blocks, since an allocation for each cell would cost more than most cells hold. */
-enum { MIN_BLOCK_BYTES = 512, MAX_BLOCK_BYTES = 16384 };
-
 Report *report_new(const TALLOC_CTX *ctx)
 {
     return NEW(ctx, Report);
@@ -97,22 +94,6 @@ ReportTable *report_table(Report *report, const char *name, const char *columns)
     return table;
 }
 
-static const char *store_text(ReportTable *table, const char *text, size_t length)
-{
-    if (length >= table->spare_length) {
-        size_t grown = MIN(MIN_BLOCK_BYTES + table->cells.count * 16, MAX_BLOCK_BYTES);
-        table->spare_length = MAX(length + 1, grown);
-        table->spare = memory_checked(talloc_size(table, table->spare_length));
-    }
-    if (length == 0)
-        return "";
-    char *stored = memcpy(table->spare, text, length);
-    stored[length] = '\0';
-    table->spare += length + 1;
-    table->spare_length -= length + 1;
-    return stored;
-}
-
 void table_add_cells(ReportTable *table, const Cell *cells, size_t count)
 {
     assert(count == table->columns.count);
@@ -123,7 +104,8 @@ void table_add_cells(ReportTable *table, const Cell *cells, size_t count)
     }
     for (const Cell *cell = cells; cell < cells + count; cell++)
         table->cells.items[table->cells.count++] =
-            (Cell){store_text(table, cell->text, cell->length), cell->length, cell->full_length, cell->kind};
+            (Cell){text_store_add(table, &table->texts, cell->text, cell->length), cell->length, cell->full_length,
+                   cell->kind};
     table->row_count++;
 }
 

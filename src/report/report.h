@@ -1,7 +1,7 @@
 /* What a tool answers: notes, findings, facts and tables. A tool fills a Report; print.h turns it into text. */
 #pragma once
 
-#include "base/memory.h"
+#include "base/text_store.h"
 
 typedef enum { SEVERITY_HIGH, SEVERITY_MEDIUM, SEVERITY_LOW, SEVERITY_INFO } Severity;
 
@@ -49,11 +49,10 @@ typedef struct ReportTable {
     TextList types;   /* empty, or one for each column */
     LIST(Cell) cells; /* row after row */
     size_t row_count;
-    bool is_page;   /* the tool has skipped `offset` rows itself */
-    bool has_more;  /* there are rows after the last one here */
-    bool view_only; /* data for the HTML page, which no other format shows */
-    char *spare;    /* unused end of the newest block of cell text */
-    size_t spare_length;
+    bool is_page;                    /* the tool has skipped `offset` rows itself */
+    bool has_more;                   /* there are rows after the last one here */
+    bool view_only;                  /* data for the HTML page, which no other format shows */
+    TextStore texts;                 /* of the cells */
     const struct ReportTable *brief; /* if set, the text formats show this shorter table in its place */
 } ReportTable;
 

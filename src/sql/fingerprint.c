@@ -12,7 +12,7 @@
 #include "base/text.h"
 #include "sql/lexer.h"
 
-enum { SCRATCH_BYTES = 64 << 10, MAX_SCHEMAS = 8 };
+enum { MAX_SCHEMAS = 8 };
 
 typedef struct {
     const Tokens *tokens;
@@ -120,7 +120,7 @@ static uint64_t hash_range(const Hasher *hasher, size_t first, size_t end, bool 
 
 SqlFingerprint sql_fingerprint(const TALLOC_CTX *ctx, const char *sql)
 {
-    TALLOC_CTX *scratch = memory_checked(talloc_pool(ctx, SCRATCH_BYTES));
+    TALLOC_CTX *scratch = memory_scratch(ctx);
     Tokens tokens = {0};
     SqlFingerprint fingerprint = {0};
     if (sql_tokenize(scratch, sql, &tokens) || tokens.count == 0) {

@@ -22,14 +22,14 @@ static const char restricted_words[] =
     "xmlconcat xmlelement xmlexists xmlforest xmlnamespaces xmlparse xmlpi xmlroot xmlserialize xmltable ";
 
 /* A binary search: the words are sorted, and each has a space on both sides. */
-static bool is_listed(const char *words, const char *word)
+static bool is_listed(const char *words, size_t words_length, const char *word)
 {
-    for (const char *low = words + 1, *high = words + strlen(words); low < high;) {
+    for (const char *low = words + 1, *high = words + words_length; low < high;) {
         const char *start = low + (high - low) / 2;
         while (start[-1] != ' ')
             start--;
         size_t length = (size_t)(strchr(start, ' ') - start);
-        int order = strncmp(word, start, length);
+        int order = *word == *start ? strncmp(word, start, length) : (unsigned char)*word - *start;
         if (order == 0 && word[length] == '\0')
             return true;
         if (order < 0)
@@ -42,7 +42,7 @@ static bool is_listed(const char *words, const char *word)
 
 bool sql_is_reserved(const char *word)
 {
-    return is_listed(reserved_words, word);
+    return is_listed(reserved_words, sizeof reserved_words - 1, word);
 }
 
 /* Wraps the text in `quote`; each of the `special` characters is preceded by `escape`, or else by itself. */
@@ -57,14 +57,26 @@ static void add_quoted(Buffer *out, const char *text, char quote, const char *sp
     buffer_add_char(out, quote);
 }
 
+static bool needs_quotes(const char *name)
+{
+    for (const char *at = name; *at; at++)
+        if (!(*at >= 'a' && *at <= 'z') && *at != '_' && !(at > name && *at >= '0' && *at <= '9'))
+            return true;
+    return !*name || sql_is_reserved(name) || is_listed(restricted_words, sizeof restricted_words - 1, name);
+}
+
+static void add_name(Buffer *out, const char *name)
+{
+    if (needs_quotes(name))
+        add_quoted(out, name, '"', "\"", 0);
+    else
+        buffer_add(out, name);
+}
+
 const char *sql_name(const TALLOC_CTX *ctx, const char *name)
 {
-    bool is_plain = strspn(name, "abcdefghijklmnopqrstuvwxyz_") > 0 &&
-                    name[strspn(name, "abcdefghijklmnopqrstuvwxyz_0123456789")] == '\0';
-    if (is_plain && !sql_is_reserved(name) && !is_listed(restricted_words, name))
-        return text_copy(ctx, name);
     Buffer out = buffer_new(ctx);
-    add_quoted(&out, name, '"', "\"", 0);
+    add_name(&out, name);
     return buffer_text(&out);
 }
 
@@ -80,15 +92,21 @@ const char *sql_unquoted(const TALLOC_CTX *ctx, const char *printed)
 
 const char *sql_qualified(const TALLOC_CTX *ctx, const char *schema, const char *name)
 {
-    return text_format(ctx, "%s.%s", sql_name(ctx, schema), sql_name(ctx, name));
+    Buffer out = buffer_new(ctx);
+    add_name(&out, schema);
+    buffer_add_char(&out, '.');
+    add_name(&out, name);
+    return buffer_text(&out);
 }
 
 const char *sql_name_list(const TALLOC_CTX *ctx, const TextList *names)
 {
-    TextList quoted = {0};
-    FOR_EACH (name, names)
-        *LIST_ADD(ctx, &quoted) = sql_name(ctx, *name);
-    return text_join(ctx, &quoted, ", ");
+    Buffer out = buffer_new(ctx);
+    FOR_EACH (name, names) {
+        buffer_add(&out, name == names->items ? "" : ", ");
+        add_name(&out, *name);
+    }
+    return buffer_text(&out);
 }
 
 const char *sql_literal(const TALLOC_CTX *ctx, const char *text)

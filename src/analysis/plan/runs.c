@@ -10,7 +10,7 @@
 #include "base/text.h"
 #include "sql/fingerprint.h"
 
-enum { MAX_KEPT_BYTES = 12 << 20, MAX_QUERY_BYTES = 400, SCRATCH_BYTES = 16384, MAX_NAME_BYTES = 256 };
+enum { MAX_KEPT_BYTES = 12 << 20, MAX_QUERY_BYTES = 400, MAX_NAME_BYTES = 256 };
 
 struct Runs {
     StatementRuns *statements;
@@ -30,7 +30,7 @@ Runs *runs_new(const TALLOC_CTX *ctx)
 {
     Runs *runs = NEW(ctx, Runs);
     runs->query = buffer_new(runs);
-    runs->scratch = memory_checked(talloc_pool(runs, SCRATCH_BYTES));
+    runs->scratch = memory_scratch(runs);
     talloc_set_destructor(runs, free_index);
     return runs;
 }
