@@ -20,7 +20,7 @@ typedef struct {
 } IndexFill;
 
 typedef struct {
-    Schema schema; /* with constraints, indexes and their predicates; `scans` include the replicas' */
+    Schema schema; /* with foreign keys, indexes and their predicates; `scans` include the replicas' */
     Counters counters;
     LIST(IndexFill) fills;
     OidList being_indexed; /* tables on which an index is being built */

@@ -6,11 +6,14 @@
 #include <ctype.h>
 #include <string.h>
 
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
 #include "analysis/profile/vocabulary.h"
 #include "base/text.h"
 #include "sql/builtins.h"
 
-enum { MIN_SHORT_FORM = 3 };
+enum { MIN_SHORT_FORM = 3, FLAGS_PER_STEM = 16 };
 
 static const char *const key_words[] = {"id", "fk", "uuid", "guid", "key", "ref", "ptr", NULL};
 static const char *const key_endings[] = {"id", "key", "no", "num", "number", "code", NULL};
@@ -50,6 +53,8 @@ typedef struct {
 
 struct KeyNames {
     LIST(KeyName) by_stem;
+    /* A flag at the hash of each stem. Nearly every look-up is for a stem that no table has, and ends here. */
+    LIST(bool) may_have;
 };
 
 /* A column that is being guessed at. */
@@ -57,7 +62,9 @@ typedef struct {
     const TALLOC_CTX *ctx;
     const KeyNames *names;
     const Relation *relation;
+    const TextList *own_prefixes; /* the starts of its table's name, in the singular; the longest first */
     const Column *column;
+    TextList all_words;
     TextList words; /* without the key word and the number */
     bool is_marked; /* it had a key word */
     const char *number;
@@ -65,6 +72,8 @@ typedef struct {
 
 static const char *joined(const TALLOC_CTX *ctx, const TextList *words, size_t first, size_t end)
 {
+    if (first + 1 == end)
+        return words->items[first];
     return first < end ? text_join(ctx, &(TextList){words->items + first, end - first}, "") : "";
 }
 
@@ -84,21 +93,22 @@ static TextList singulars(const TALLOC_CTX *ctx, const char *name)
     for (size_t i = 0; i < COUNT_OF(endings); i++) {
         size_t kept = strlen(name) - strlen(endings[i][0]);
         if (text_ends_with(name, endings[i][0]) && (kept > 0 || *endings[i][1]))
-            *LIST_ADD(ctx, &forms) = text_format(ctx, "%.*s%s", (int)kept, name, endings[i][1]);
+            *LIST_ADD(ctx, &forms) = text_concat(ctx, text_copy_bytes(ctx, name, kept), endings[i][1]);
     }
     return forms;
 }
 
-/* Its primary key; in a table without one, a column that is named like one. */
-static const Column *key_column(const TALLOC_CTX *ctx, const Relation *relation, const TextList *forms)
+/* Its primary key; in a table without one, a column named id or, if `may_bear_table_name`, such as order_id. */
+static const Column *key_column(const TALLOC_CTX *ctx, const Relation *relation, bool may_bear_table_name)
 {
     const Constraint *key = relation_primary_key(relation);
     if (key)
         return key->columns.count == 1 ? relation_column(relation, key->columns.items[0]) : NULL;
+    TextList forms = may_bear_table_name ? singulars(ctx, fold(ctx, relation->name.name)) : (TextList){0};
     FOR_EACH (column, &relation->columns) {
         const char *name = fold(ctx, column->name);
         if (text_equal(name, "id") ||
-            (text_ends_with(name, "id") && text_list_has(forms, text_copy_bytes(ctx, name, strlen(name) - 2))))
+            (text_ends_with(name, "id") && text_list_has(&forms, text_copy_bytes(ctx, name, strlen(name) - 2))))
             return column;
     }
     return NULL;
@@ -126,33 +136,43 @@ static bool is_telling_key_name(const char *folded)
     return false;
 }
 
-static void add_stems(KeyNames *names, const Relation *relation, const Column *key)
+static void add_stems(const TALLOC_CTX *scratch, KeyNames *names, const Relation *relation, const Column *key)
 {
-    TextList words = name_words(names, relation->name.name);
+    TextList words = name_words(scratch, relation->name.name);
     for (size_t first = 0; first < words.count; first++) {
-        TextList forms = singulars(names, joined(names, &words, first, words.count));
+        TextList forms = singulars(scratch, joined(scratch, &words, first, words.count));
         FOR_EACH (form, &forms)
             *LIST_ADD(names, &names->by_stem) =
-                (KeyName){text_format(names, "%s%s", first ? ENDING : "", *form), relation, key};
+                (KeyName){text_concat(names, first ? ENDING : "", *form), relation, key};
     }
     /* Some schemas start each column with its table's initials: r_regionkey. */
-    TextList key_name = name_words(names, key->name);
+    TextList key_name = name_words(scratch, key->name);
     bool has_initials = key_name.count > 1 && strlen(key_name.items[0]) < MIN_SHORT_FORM;
-    const char *folded = joined(names, &key_name, has_initials, key_name.count);
+    const char *folded = joined(scratch, &key_name, has_initials, key_name.count);
     if (is_telling_key_name(folded))
-        *LIST_ADD(names, &names->by_stem) = (KeyName){text_format(names, KEY "%s", folded), relation, key};
+        *LIST_ADD(names, &names->by_stem) = (KeyName){text_concat(names, KEY, folded), relation, key};
+}
+
+static bool *flag_of_stem(const KeyNames *names, const char *stem)
+{
+    return &names->may_have.items[XXH3_64bits(stem, strlen(stem)) % names->may_have.count];
 }
 
 KeyNames *key_names_new(const TALLOC_CTX *ctx, const Schema *schema)
 {
     KeyNames *names = NEW(ctx, KeyNames);
+    TALLOC_CTX *scratch = memory_scratch(names);
     FOR_EACH (relation, &schema->relations) {
-        TextList forms = singulars(names, fold(names, (*relation)->name.name));
-        const Column *key = relation_holds_own_rows(*relation) ? key_column(names, *relation, &forms) : NULL;
+        const Column *key = relation_holds_own_rows(*relation) ? key_column(scratch, *relation, true) : NULL;
         if (key)
-            add_stems(names, *relation, key);
+            add_stems(scratch, names, *relation, key);
+        talloc_free_children(scratch);
     }
     LIST_SORT(&names->by_stem, by_stem_and_schema);
+    names->may_have.count = FLAGS_PER_STEM * names->by_stem.count + 1;
+    names->may_have.items = NEW_ARRAY(names, bool, names->may_have.count);
+    FOR_EACH (name, &names->by_stem)
+        *flag_of_stem(names, name->stem) = true;
     return names;
 }
 
@@ -176,6 +196,8 @@ static bool is_named(const KeyName *name, const char *stem, const char *schema)
 /* The only table of that name in the same schema, or else the only one anywhere. */
 static const KeyName *table_named(const GuessedColumn *guessed, const char *stem)
 {
+    if (!*flag_of_stem(guessed->names, stem))
+        return NULL;
     const char *schema = guessed->relation->name.schema;
     const KeyName *name = first_not_before(guessed->names, stem, schema);
     if (!is_named(name, stem, schema)) {
@@ -200,14 +222,14 @@ static const KeyName *table_ending(const GuessedColumn *guessed, const TextList 
 static const KeyName *by_table_and_key(const GuessedColumn *guessed)
 {
     const TALLOC_CTX *ctx = guessed->ctx;
-    TextList words = name_words(ctx, guessed->column->name);
+    TextList words = guessed->all_words;
     if (words.count == 1 && text_ends_with(words.items[0], "id") && strlen(words.items[0]) > 2)
         words = text_split(ctx, text_format(ctx, "%.*s id", (int)strlen(words.items[0]) - 2, words.items[0]), ' ');
     for (size_t end = words.count; end-- > 1;) {
         const KeyName *name = table_ending(guessed, &(TextList){words.items, end});
         const char *rest = joined(ctx, &words, end, words.count);
         const char *key = name ? fold(ctx, name->key->name) : NULL;
-        if (name && (text_equal(key, rest) || text_equal(key, text_format(ctx, "%s%s", name->stem, rest))))
+        if (name && (text_equal(key, rest) || text_equal(key, text_concat(ctx, name->stem, rest))))
             return name;
     }
     return NULL;
@@ -217,9 +239,9 @@ static const KeyName *by_table_and_key(const GuessedColumn *guessed)
 static const KeyName *by_key_name(const GuessedColumn *guessed)
 {
     const TALLOC_CTX *ctx = guessed->ctx;
-    TextList words = name_words(ctx, guessed->column->name);
+    TextList words = guessed->all_words;
     for (size_t first = 0; first < words.count; first++) {
-        const KeyName *name = table_named(guessed, text_format(ctx, KEY "%s", joined(ctx, &words, first, words.count)));
+        const KeyName *name = table_named(guessed, text_concat(ctx, KEY, joined(ctx, &words, first, words.count)));
         if (name)
             return name;
     }
@@ -229,15 +251,10 @@ static const KeyName *by_key_name(const GuessedColumn *guessed)
 /* type in artist, for artist_type; author_id in blog_post, for blog_author. */
 static const KeyName *by_own_prefix(const GuessedColumn *guessed, const char *stem)
 {
-    const TALLOC_CTX *ctx = guessed->ctx;
-    TextList own = name_words(ctx, guessed->relation->name.name);
-    for (size_t end = own.count; end > 0; end--) {
-        TextList prefixes = singulars(ctx, joined(ctx, &own, 0, end));
-        FOR_EACH (prefix, &prefixes) {
-            const KeyName *name = table_named(guessed, text_format(ctx, "%s%s", *prefix, stem));
-            if (name && name->relation != guessed->relation)
-                return name;
-        }
+    FOR_EACH (prefix, guessed->own_prefixes) {
+        const KeyName *name = table_named(guessed, text_concat(guessed->ctx, *prefix, stem));
+        if (name && name->relation != guessed->relation)
+            return name;
     }
     return NULL;
 }
@@ -252,7 +269,7 @@ static const KeyName *by_prefixed_table(const GuessedColumn *guessed)
             return NULL;
         const KeyName *name = by_own_prefix(guessed, stem);
         if (!name)
-            name = table_named(guessed, text_format(ctx, ENDING "%s", stem));
+            name = table_named(guessed, text_concat(ctx, ENDING, stem));
         if (!name || name->relation == guessed->relation)
             continue;
         /* team_users, with a user_id of its own, only links to the users. */
@@ -342,8 +359,8 @@ static bool is_polymorphic(const GuessedColumn *guessed)
 
 static void read_words(GuessedColumn *guessed)
 {
-    TextList words = name_words(guessed->ctx, guessed->column->name);
-    FOR_EACH (word, &words) {
+    guessed->all_words = name_words(guessed->ctx, guessed->column->name);
+    FOR_EACH (word, &guessed->all_words) {
         if (text_is_one_of(*word, key_words))
             guessed->is_marked = true;
         else if (isdigit((unsigned char)**word))
@@ -377,7 +394,7 @@ static KeyGuess guess_loosely(const GuessedColumn *guessed)
         return (KeyGuess){0};
     const char *last = words->items[words->count - 1];
     if (words->count == 1 && text_equal(last, "parent")) {
-        const Column *key = key_column(guessed->ctx, guessed->relation, &(TextList){0});
+        const Column *key = key_column(guessed->ctx, guessed->relation, false);
         return key ? (KeyGuess){GUESS_STRONG, guessed->relation, key} : (KeyGuess){0};
     }
     const char *stem = joined(guessed->ctx, words, 0, words->count);
@@ -405,12 +422,12 @@ static KeyGuess guess_loosely(const GuessedColumn *guessed)
     return guess_of(text_is_one_of(last, people_roles) ? table_of_people(guessed) : NULL, GUESS_WEAK);
 }
 
-KeyGuess key_guess(const TALLOC_CTX *ctx, const KeyNames *names, const Relation *relation, const Column *column)
+static KeyGuess guess_column(GuessedColumn guessed)
 {
+    const Column *column = guessed.column;
     if (!is_integer(column) && column->category != 'S' && column->base_type != TYPE_UUID &&
         column->base_type != TYPE_NUMERIC && column->base_type != TYPE_BYTEA)
         return (KeyGuess){0};
-    GuessedColumn guessed = {ctx, names, relation, column};
     read_words(&guessed);
     KeyGuess guess = guess_of(by_table_and_key(&guessed), GUESS_STRONG);
     if (!guess.strength)
@@ -420,8 +437,23 @@ KeyGuess key_guess(const TALLOC_CTX *ctx, const KeyNames *names, const Relation 
     if (!guess.strength || guess.column == column || !types_match(column, guess.column) || is_polymorphic(&guessed))
         return (KeyGuess){0};
     /* In orders, order_ref is the row's own other name; only parent_order_id and the like refer to another row. */
-    bool is_own_name = guess.relation == relation && guess.strength == GUESS_LIKELY && guessed.words.count == 1;
+    bool is_own_name = guess.relation == guessed.relation && guess.strength == GUESS_LIKELY && guessed.words.count == 1;
     return is_own_name ? (KeyGuess){0} : guess;
+}
+
+KeyGuess *key_guesses(const TALLOC_CTX *ctx, const KeyNames *names, const Relation *relation)
+{
+    TextList words = name_words(ctx, relation->name.name);
+    TextList prefixes = {0};
+    for (size_t end = words.count; end > 0; end--) {
+        TextList forms = singulars(ctx, joined(ctx, &words, 0, end));
+        FOR_EACH (form, &forms)
+            *LIST_ADD(ctx, &prefixes) = *form;
+    }
+    KeyGuess *guesses = NEW_ARRAY(ctx, KeyGuess, relation->columns.count);
+    for (size_t i = 0; i < relation->columns.count; i++)
+        guesses[i] = guess_column((GuessedColumn){ctx, names, relation, &prefixes, &relation->columns.items[i]});
+    return guesses;
 }
 
 OidList key_guess_candidates(const TALLOC_CTX *ctx, const Relation *relation, const RelationNameList *names)

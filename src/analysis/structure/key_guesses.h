@@ -21,7 +21,8 @@ typedef struct KeyNames KeyNames;
 
 /* Needs the columns and constraints. */
 KeyNames *key_names_new(const TALLOC_CTX *ctx, const Schema *schema);
-KeyGuess key_guess(const TALLOC_CTX *ctx, const KeyNames *names, const Relation *relation, const Column *column);
+/* One for each column of the relation. It leaves much garbage: give it a scratch context. */
+KeyGuess *key_guesses(const TALLOC_CTX *ctx, const KeyNames *names, const Relation *relation);
 /* Those of `names` that a guess for one of the relation's columns could lead to, and some more. */
 OidList key_guess_candidates(const TALLOC_CTX *ctx, const Relation *relation, const RelationNameList *names);
 /* False of views and partitions, which neither have keys of their own nor are referred to. */

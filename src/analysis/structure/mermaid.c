@@ -28,7 +28,7 @@ static void add_quoted(Buffer *out, const char *text)
 static const char *as_word(const TALLOC_CTX *ctx, const char *text)
 {
     bool is_mark = text_is_one_of(text_lower(ctx, text), (const char *const[]){"pk", "fk", "uk", NULL});
-    char *word = text_format(ctx, "%s%s", is_mark || isdigit((unsigned char)*text) ? "_" : "", text);
+    char *word = text_concat(ctx, is_mark || isdigit((unsigned char)*text) ? "_" : "", text);
     for (char *at = word; *at; at++)
         if (!isalnum((unsigned char)*at))
             *at = '_';

@@ -52,30 +52,31 @@ static TextList only(const TALLOC_CTX *ctx, const Column *column)
     return names;
 }
 
-static void add_relationships(const TALLOC_CTX *ctx, const KeyNames *names, const Relation *relation,
-                              RelationshipList *list)
+static void add_relationships(const TALLOC_CTX *ctx, const TALLOC_CTX *scratch, const KeyNames *names,
+                              const Relation *relation, RelationshipList *list)
 {
-    enum { SCRATCH_BYTES = 32 << 10 };
-    TALLOC_CTX *scratch = memory_checked(talloc_pool(ctx, SCRATCH_BYTES));
     RelationshipList declared = relationships_declared(scratch, relation);
     FOR_EACH (relationship, &declared)
         *LIST_ADD(ctx, list) = *relationship;
+    const KeyGuess *guesses = key_guesses(scratch, names, relation);
     FOR_EACH (column, &relation->columns) {
-        KeyGuess guess = is_declared(&declared, column) ? (KeyGuess){0} : key_guess(scratch, names, relation, column);
-        if (guess.strength)
+        KeyGuess guess = guesses[column - relation->columns.items];
+        if (guess.strength && !is_declared(&declared, column))
             *LIST_ADD(ctx, list) = (Relationship){relation, only(ctx, column), guess.relation->name,
                                                   only(ctx, guess.column), .guess = guess.strength};
     }
-    talloc_free(scratch);
 }
 
 RelationshipList relationships_of_schema(const TALLOC_CTX *ctx, const Schema *schema)
 {
     KeyNames *names = key_names_new(ctx, schema);
+    TALLOC_CTX *scratch = memory_scratch(names);
     RelationshipList list = {0};
-    FOR_EACH (relation, &schema->relations)
+    FOR_EACH (relation, &schema->relations) {
         if (relation_holds_own_rows(*relation))
-            add_relationships(ctx, names, *relation, &list);
+            add_relationships(ctx, scratch, names, *relation, &list);
+        talloc_free_children(scratch);
+    }
     talloc_free(names);
     return list;
 }

@@ -41,6 +41,14 @@ Column *relation_column(const Relation *relation, const char *name)
     return NULL;
 }
 
+Column *relation_column_numbered(const Relation *relation, long number)
+{
+    FOR_EACH (column, &relation->columns)
+        if (column->number == number)
+            return column;
+    return NULL;
+}
+
 Index *relation_index(const Relation *relation, uint32_t oid)
 {
     FOR_EACH (index, &relation->indexes)
@@ -219,8 +227,29 @@ static void sum_tree(Relation *parent)
         parent->rows = rows;
 }
 
-void schema_sum_partitions(Schema *schema)
+static int primary_first(const void *a, const void *b)
 {
+    const Index *left = a;
+    const Index *right = b;
+    return left->is_primary != right->is_primary ? right->is_primary - left->is_primary
+                                                 : strcmp(left->name, right->name);
+}
+
+static int by_name_and_table(const void *a, const void *b)
+{
+    const Constraint *left = a;
+    const Constraint *right = b;
+    int order = strcmp(left->name, right->name);
+    return order ? order : COMPARE(left->table.oid, right->table.oid);
+}
+
+void schema_settle(Schema *schema)
+{
+    FOR_EACH (relation, &schema->by_oid) {
+        LIST_SORT(&(*relation)->indexes, primary_first);
+        LIST_SORT(&(*relation)->constraints, by_name_and_table);
+        LIST_SORT(&(*relation)->referenced_by, by_name_and_table);
+    }
     FOR_EACH (relation, &schema->by_oid)
         if ((*relation)->name.kind == RELATION_PARTITIONED && !schema_relation(schema, (*relation)->parent))
             sum_tree(*relation);

@@ -113,7 +113,7 @@ struct Relation {
     const char *comment;
     double rows;        /* an estimate; NAN if never analyzed. These four figures are summed over its partitions. */
     double live_rows;   /* the statistics collector's count, which a reset or a standby puts at 0 */
-    double size_bytes;  /* with indexes and TOAST; NAN for a view or a foreign table */
+    double size_bytes;  /* with indexes and TOAST; NAN for a view or a foreign table, or if sizes were not asked for */
     double heap_bytes;  /* the rows alone */
     bool size_is_exact; /* otherwise as of the last VACUUM or ANALYZE */
     bool is_locked;     /* ACCESS EXCLUSIVE is held or awaited; known with SCHEMA_SIZES or SCHEMA_DEFINITIONS */
@@ -122,12 +122,12 @@ struct Relation {
     bool hides_rows;   /* row security applies to this role */
     bool is_populated; /* false for a materialized view that was never refreshed */
     bool is_unlogged;
-    bool has_children;       /* partitions or heirs, now or once */
-    uint32_t parent;         /* of a partition; otherwise 0 */
-    RelationList partitions; /* one level down */
-    ColumnList columns;      /* in the table's order */
-    IndexList indexes;
-    ConstraintList constraints;
+    bool has_children;          /* partitions or heirs, now or once */
+    uint32_t parent;            /* of a partition; otherwise 0 */
+    RelationList partitions;    /* one level down */
+    ColumnList columns;         /* in the table's order */
+    IndexList indexes;          /* the primary key's first, then by name */
+    ConstraintList constraints; /* by name */
     ConstraintList referenced_by;
 };
 
@@ -155,6 +155,7 @@ typedef LIST(ColumnStatistics) ColumnStatisticsList; /* by relation and column *
 /* Each of these gives NULL if there is none. */
 Relation *schema_relation(const Schema *schema, uint32_t oid);
 Column *relation_column(const Relation *relation, const char *name);
+Column *relation_column_numbered(const Relation *relation, long number);
 Index *relation_index(const Relation *relation, uint32_t oid);
 const Constraint *relation_primary_key(const Relation *relation);
 const ColumnStatistics *statistics_of_column(const ColumnStatisticsList *list, uint32_t relation, const char *column);
@@ -174,6 +175,7 @@ bool foreign_key_is_indexed(const Relation *relation, const Constraint *key);
 
 /* For whoever fills a Schema: sorts both lists, then links partitions to their parents. */
 void schema_link(const TALLOC_CTX *ctx, Schema *schema);
-/* Adds the figures of partitions, and of their indexes, to those of their parents. Call it once. */
-void schema_sum_partitions(Schema *schema);
+/* Once it is filled: sorts each relation's indexes and constraints, and adds the figures of partitions, and of their
+ * indexes, to those of their parents. Call it once. */
+void schema_settle(Schema *schema);
 void statistics_sort(ColumnStatisticsList *list);

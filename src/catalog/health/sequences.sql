@@ -6,19 +6,19 @@ WITH page AS MATERIALIZED (
                           WHERE locktype = 'relation' AND mode IN ('ShareRowExclusiveLock', 'AccessExclusiveLock')
                             AND database = (SELECT oid FROM pg_database WHERE datname = current_database()))
                AS is_locked
-    FROM (SELECT s.*, quote_ident(nspname) AS schema
+    FROM (SELECT s.*, relnamespace::regnamespace AS schema
           FROM (SELECT * FROM pg_sequence WHERE seqrelid > $2::oid AND NOT seqcycle ORDER BY seqrelid OFFSET 0) s,
-               LATERAL (SELECT nspname, relpersistence FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
-                        WHERE c.oid = seqrelid OFFSET 0) c
-          WHERE coalesce(nspname = $1::name, nspname !~ '^pg_') AND (relpersistence = 'p' OR NOT pg_is_in_recovery())
+               LATERAL (SELECT relnamespace, relpersistence FROM pg_class WHERE oid = seqrelid OFFSET 0) c
+          WHERE (relnamespace IN (SELECT oid FROM pg_namespace WHERE coalesce(nspname = $1::name, nspname !~ '^pg_'))) IS TRUE
+            AND (relpersistence = 'p' OR NOT pg_is_in_recovery())
           ORDER BY seqrelid LIMIT $3) s),
 read AS MATERIALIZED (
     SELECT *, CASE WHEN is_readable AND NOT is_locked THEN pg_sequence_last_value(seqrelid) END AS last_value FROM page)
 SELECT seqrelid AS oid, seqrelid::regclass AS name, schema, is_readable, is_locked, last_value,
        CASE WHEN seqincrement > 0 THEN seqmin ELSE seqmax END AS start,
        CASE WHEN seqincrement > 0 THEN seqmax ELSE seqmin END AS own_limit,
-       sign(seqincrement) * 2 ^ (8 * (SELECT typlen FROM pg_type WHERE oid = seqtypid) - 1) - (seqincrement > 0)::int
-           AS type_limit,
+       sign(seqincrement) * 2 ^ (8 * CASE seqtypid WHEN 'int2'::regtype THEN 2 WHEN 'int4'::regtype THEN 4 ELSE 8 END - 1)
+           - (seqincrement > 0)::int AS type_limit,
        fed.attrelid::regclass AS table_name, quote_ident(fed.attname) AS column_name,
        sign(seqincrement) * 2 ^ (8 * fed.attlen - 1) - (seqincrement > 0)::int AS column_limit
 FROM read LEFT JOIN LATERAL (

@@ -144,11 +144,11 @@ Error *catalog_index_facts(const TALLOC_CTX *ctx, const Db *db, const OidList *t
     const Step *fills = batch_add(batch, &statement_index_fills, PARAMS(text_integer(batch, LEAST_BLOAT_BYTES)));
     const Step *building = batch_add(batch, &statement_tables_being_indexed, NO_PARAMS);
     const Step *clustered = batch_add(batch, &statement_clustered_indexes, NO_PARAMS);
-    SchemaRequest request = {.parts = SCHEMA_INDEXES | SCHEMA_CONSTRAINTS | SCHEMA_SIZES,
+    SchemaRequest request = {.parts = SCHEMA_INDEXES | SCHEMA_FOREIGN_KEYS | SCHEMA_SIZES,
                              .oids = *tables,
                              .ignores_privileges = true,
                              .max_measured = MAX_MEASURED_TABLES};
-    const SchemaSteps *schema = catalog_schema_add(batch, db, &request);
+    SchemaSteps *schema = catalog_schema_add(batch, db, &request);
     TRY(batch_run(batch));
 
     *facts = (IndexFacts){.schema = catalog_schema_read(schema), .counters = read_counters(rows_at(counters->rows, 0))};

@@ -182,7 +182,7 @@ Error *catalog_migration_details(Model *model, const Db *db, const ModelObjectLi
     const Step *tables = batch_add(batch, &statement_migration_tables, PARAMS(detailed));
     const Step *bounds = batch_add(batch, &statement_migration_bounds, PARAMS(detailed));
     const Step *triggers = batch_add(batch, &statement_migration_triggers, PARAMS(detailed));
-    const SchemaSteps *details = request.oids.count ? catalog_schema_add(batch, db, &request) : NULL;
+    SchemaSteps *details = request.oids.count ? catalog_schema_add(batch, db, &request) : NULL;
     TRY(batch_run(batch));
 
     Schema schema = details ? catalog_schema_read(details) : (Schema){0};

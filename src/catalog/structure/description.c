@@ -81,7 +81,7 @@ Error *catalog_describe(const TALLOC_CTX *ctx, const Db *db, uint32_t oid, Descr
     Batch *batch = batch_new(ctx, db);
     const Step *types = catalog_types_add(batch, db, &request);
     const Step *family = catalog_add_scoped(batch, db, &request, &statement_schema_family, NO_PARAMS);
-    const SchemaSteps *steps = catalog_schema_add(batch, db, &request);
+    SchemaSteps *steps = catalog_schema_add(batch, db, &request);
     const Step *behaviour = catalog_behaviour_add(batch, db, &request);
     TRY(batch_run(batch));
 

@@ -97,15 +97,16 @@ static OidList page_oids(const TALLOC_CTX *ctx, const ListingRequest *request, c
 static Error *read_page(const TALLOC_CTX *ctx, const Db *db, const ListingRequest *request, const Order *order,
                         Listing *listing)
 {
-    SchemaRequest details = {SCHEMA_CONSTRAINTS | (order->count <= request->max_measured / 4 ? SCHEMA_SIZES : 0),
-                             page_oids(ctx, request, order), .max_measured = request->max_measured};
+    SchemaPart sizes = order->count <= request->max_measured / 4 ? SCHEMA_SIZES : SCHEMA_ROUGH_SIZES;
+    SchemaRequest details = {SCHEMA_CONSTRAINTS | SCHEMA_COMMENTS | sizes, page_oids(ctx, request, order),
+                             .max_measured = request->max_measured};
     listing->total = order->count;
     if (details.oids.count == 0)
         return NULL;
     Batch *batch = batch_new(ctx, db);
     const Step *columns =
         batch_add(batch, &statement_schema_column_types, PARAMS(catalog_oid_array(ctx, &details.oids)));
-    const SchemaSteps *steps = catalog_schema_add(batch, db, &details);
+    SchemaSteps *steps = catalog_schema_add(batch, db, &details);
     TRY(batch_run(batch));
     listing->schema = catalog_schema_read(steps);
     FOR_EACH_ROW (row, columns->rows)

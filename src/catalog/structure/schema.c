@@ -4,6 +4,7 @@
 
 #include "base/buffer.h"
 #include "base/text.h"
+#include "base/text_store.h"
 #include "sql/names.h"
 #include "statements.h"
 
@@ -11,7 +12,7 @@
 enum { OPTION_DESCENDING = 1, OPTION_NULLS_FIRST = 2 };
 enum { MAX_LOCKED_NAMED = 5 };
 
-typedef void PartReader(const TALLOC_CTX *ctx, Relation *relation, Row row);
+typedef void PartReader(const SchemaSteps *steps, Relation *relation, Row row);
 
 typedef struct {
     const Step *step;
@@ -24,14 +25,18 @@ struct SchemaSteps {
     SchemaRequest request;
     const Step *relations;
     LIST(PartStep) details;
+    Schema schema; /* as far as it is read */
+    bool has_relations;
+    Relation *last; /* the rows of one relation come together */
+    TextStore texts;
 };
 
 RelationName catalog_read_name(const TALLOC_CTX *ctx, Row row, const char *oid_column)
 {
-    const char *schema = row_text(row, "nspname");
     const char *name = row_text(row, "relname");
     if (!name)
         return (RelationName){0};
+    const char *schema = sql_unquoted(ctx, row_text(row, "schema"));
     return (RelationName){row_oid(row, oid_column), (RelationKind)row_letter(row, "relkind"), schema, name,
                           sql_qualified(ctx, schema, name)};
 }
@@ -55,15 +60,50 @@ static Relation *read_relation(const TALLOC_CTX *ctx, Row row)
     return relation;
 }
 
-static void read_column(const TALLOC_CTX *ctx, Relation *relation, Row row)
+static void read_relations(SchemaSteps *steps)
 {
+    if (steps->has_relations)
+        return;
+    steps->has_relations = true;
+    FOR_EACH_ROW (row, steps->relations->rows) {
+        Relation *relation = read_relation(steps, row);
+        *LIST_ADD(steps, &steps->schema.by_oid) = relation;
+        if (row_bool(row, "is_asked"))
+            *LIST_ADD(steps, &steps->schema.relations) = relation;
+    }
+    schema_link(steps, &steps->schema);
+}
+
+/* NULL for one that was dropped meanwhile, or for a lock on one that was not asked for. */
+static Relation *relation_of(SchemaSteps *steps, Row row)
+{
+    uint32_t oid = row_oid(row, "relation");
+    if (!steps->last || steps->last->name.oid != oid)
+        steps->last = schema_relation(&steps->schema, oid);
+    return steps->last;
+}
+
+static const char *kept_text(SchemaSteps *steps, Row row, const char *column)
+{
+    const char *text = row_text(row, column);
+    return text ? text_store_add(steps, &steps->texts, text, strlen(text)) : NULL;
+}
+
+/* Columns are most of the rows, so they are read while the server is still sending. */
+static bool receive_column(void *context, Row row)
+{
+    SchemaSteps *steps = context;
+    read_relations(steps);
+    Relation *relation = relation_of(steps, row);
+    if (!relation)
+        return true;
     static const char alignments[] = "csid"; /* 1, 2, 4 and 8 bytes */
-    *LIST_ADD(ctx, &relation->columns) = (Column){
-        .name = row_text(row, "attname"),
+    *LIST_ADD(steps, &relation->columns) = (Column){
+        .name = kept_text(steps, row, "attname"),
         .number = (int)row_integer(row, "attnum"),
         .type = row_oid(row, "atttypid"),
         .base_type = row_oid(row, row_text(row, "base_type") ? "base_type" : "atttypid"),
-        .type_name = row_text(row, "type_name"),
+        .type_name = kept_text(steps, row, "type_name"),
         .modifier = (int)row_integer(row, "atttypmod"),
         .category = row_letter(row, "typcategory"),
         .length = (int)row_integer(row, "attlen"),
@@ -74,8 +114,9 @@ static void read_column(const TALLOC_CTX *ctx, Relation *relation, Row row)
         .has_default = row_bool(row, "atthasdef"),
         .identity = row_letter(row, "attidentity"),
         .generated = row_letter(row, "attgenerated"),
-        .comment = row_text(row, "comment"),
+        .comment = kept_text(steps, row, "comment"),
     };
+    return true;
 }
 
 static void read_index_keys(const TALLOC_CTX *ctx, Index *index, Row row)
@@ -98,13 +139,13 @@ static void read_index_keys(const TALLOC_CTX *ctx, Index *index, Row row)
         *LIST_ADD(ctx, &index->included) = columns.items[i];
 }
 
-static void read_index(const TALLOC_CTX *ctx, Relation *relation, Row row)
+static void read_index(const SchemaSteps *steps, Relation *relation, Row row)
 {
-    Index *index = LIST_ADD(ctx, &relation->indexes);
+    Index *index = LIST_ADD(steps, &relation->indexes);
     *index = (Index){.oid = row_oid(row, "oid"),
                      .parent = row_oid(row, "parent"),
                      .name = row_text(row, "relname"),
-                     .qualified = sql_qualified(ctx, relation->name.schema, row_text(row, "relname")),
+                     .qualified = sql_qualified(steps, relation->name.schema, row_text(row, "relname")),
                      .method = row_text(row, "method"),
                      .is_partitioned = row_bool(row, "is_partitioned"),
                      .is_unique = row_bool(row, "indisunique"),
@@ -115,7 +156,8 @@ static void read_index(const TALLOC_CTX *ctx, Relation *relation, Row row)
                      .backs_constraint = row_bool(row, "backs_constraint"),
                      .size_bytes = row_real(row, "size_bytes"),
                      .scans = row_real(row, "scans")};
-    read_index_keys(ctx, index, row);
+    read_index_keys(steps, index, row);
+    relation->size_bytes += index->size_bytes;
 }
 
 static Constraint constraint_of(const TALLOC_CTX *ctx, Row row, RelationName table, RelationName target)
@@ -133,26 +175,50 @@ static Constraint constraint_of(const TALLOC_CTX *ctx, Row row, RelationName tab
                         .on_delete = row_letter(row, "confdeltype")};
 }
 
-static void read_constraint(const TALLOC_CTX *ctx, Relation *relation, Row row)
+/* Turns column numbers into names; 0 is an expression, and is left out. False if a column has gone meanwhile. */
+static bool name_columns(const Relation *relation, TextList *columns)
 {
-    *LIST_ADD(ctx, &relation->constraints) =
-        constraint_of(ctx, row, relation->name, catalog_read_name(ctx, row, "other_oid"));
+    size_t named = 0;
+    FOR_EACH (entry, columns) {
+        long number = strtol(*entry, NULL, 10);
+        const Column *column = relation_column_numbered(relation, number);
+        if (column)
+            columns->items[named++] = column->name;
+        else if (number > 0)
+            return false;
+    }
+    columns->count = named;
+    return true;
 }
 
-static void read_reference(const TALLOC_CTX *ctx, Relation *relation, Row row)
+static void read_constraint(const SchemaSteps *steps, Relation *relation, Row row)
 {
-    *LIST_ADD(ctx, &relation->referenced_by) =
-        constraint_of(ctx, row, catalog_read_name(ctx, row, "other_oid"), relation->name);
+    Constraint key = constraint_of(steps, row, relation->name, catalog_read_name(steps, row, "other_oid"));
+    if (!row_bool(row, "has_names")) {
+        if (!name_columns(relation, &key.columns))
+            return;
+        const Relation *target = schema_relation(&steps->schema, row_oid(row, "other_oid"));
+        if (key.kind == CONSTRAINT_FOREIGN_KEY && !(target && name_columns(target, &key.target_columns)))
+            return;
+        key.target = target ? target->name : key.target;
+    }
+    *LIST_ADD(steps, &relation->constraints) = key;
 }
 
-static void read_lock(const TALLOC_CTX *ctx, Relation *relation, Row row)
+static void read_reference(const SchemaSteps *steps, Relation *relation, Row row)
 {
-    (void)ctx;
+    *LIST_ADD(steps, &relation->referenced_by) =
+        constraint_of(steps, row, catalog_read_name(steps, row, "other_oid"), relation->name);
+}
+
+static void read_lock(const SchemaSteps *steps, Relation *relation, Row row)
+{
+    (void)steps;
     (void)row;
     relation->is_locked = true;
 }
 
-static void read_size(const TALLOC_CTX *ctx, Relation *relation, Row row)
+static void read_size(const SchemaSteps *steps, Relation *relation, Row row)
 {
     if (!row_text(row, "heap_bytes") || !row_text(row, "size_bytes"))
         return; /* dropped meanwhile */
@@ -165,7 +231,7 @@ static void read_size(const TALLOC_CTX *ctx, Relation *relation, Row row)
     relation->size_is_exact = true;
     if (relation->heap_bytes == 0)
         relation->rows = 0;
-    TextList indexes = row_array(ctx, row, "indexes");
+    TextList indexes = row_array(steps, row, "indexes");
     FOR_EACH (entry, &indexes) {
         char *size = NULL;
         Index *index = *entry ? relation_index(relation, (uint32_t)strtoul(*entry, &size, 10)) : NULL;
@@ -174,7 +240,7 @@ static void read_size(const TALLOC_CTX *ctx, Relation *relation, Row row)
     }
 }
 
-static void read_definition(const TALLOC_CTX *ctx, Relation *relation, Row row)
+static void read_definition(const SchemaSteps *steps, Relation *relation, Row row)
 {
     char kind = row_letter(row, "kind");
     uint32_t id = row_oid(row, "id");
@@ -190,7 +256,7 @@ static void read_definition(const TALLOC_CTX *ctx, Relation *relation, Row row)
         return;
     index->definition = definition;
     index->predicate = row_text(row, "predicate");
-    TextList keys = row_array(ctx, row, "keys");
+    TextList keys = row_array(steps, row, "keys");
     for (size_t i = 0; i < keys.count; i++)
         if (!index->keys.items[i].column)
             index->keys.items[i].expression = keys.items[i];
@@ -221,7 +287,6 @@ Step *catalog_add_scoped(Batch *batch, const Db *db, const SchemaRequest *reques
     *LIST_ADD(batch, &all) = catalog_oid_array(batch, &request->oids);
     *LIST_ADD(batch, &all) = request->ignores_configured_schema ? NULL : db->database->schema;
     *LIST_ADD(batch, &all) = flag(request->ignores_privileges);
-    *LIST_ADD(batch, &all) = flag(request->with_partitions);
     FOR_EACH (value, &params)
         *LIST_ADD(batch, &all) = *value;
     return batch_add(batch, scoped, all);
@@ -250,23 +315,38 @@ static void add_locking_details(SchemaSteps *steps)
             ->is_optional = true;
 }
 
+static const char *constraint_kinds(unsigned parts)
+{
+    if (!(parts & SCHEMA_OTHER_CONSTRAINTS))
+        return "{f}";
+    return parts & SCHEMA_FOREIGN_KEYS ? "{f,p,u,c,x}" : "{p,u,c,x}";
+}
+
 SchemaSteps *catalog_schema_add(Batch *batch, const Db *db, const SchemaRequest *request)
 {
     SchemaSteps *steps = NEW(batch, SchemaSteps);
     steps->batch = batch;
     steps->db = db;
     steps->request = *request;
-    steps->relations =
-        catalog_add_scoped(steps->batch, steps->db, &steps->request, &statement_schema_relations, NO_PARAMS);
-    if (request->parts & SCHEMA_COLUMNS)
-        add_detail(steps, &statement_schema_columns, NO_PARAMS, read_column);
-    if (request->parts & SCHEMA_INDEXES)
+    unsigned parts = request->parts;
+    const char *comments = flag(parts & SCHEMA_COMMENTS);
+    const char *sizes = flag(parts & (SCHEMA_ROUGH_SIZES | SCHEMA_SIZES));
+    catalog_add_scoped(batch, db, request, &statement_schema_members, PARAMS(flag(request->with_partitions)));
+    steps->relations = catalog_add_scoped(batch, db, request, &statement_schema_relations,
+                                          PARAMS(comments, sizes, flag(parts & SCHEMA_INDEXES)));
+    if (parts & SCHEMA_COLUMNS) {
+        Step *columns = catalog_add_scoped(batch, db, request, &statement_schema_columns, PARAMS(comments));
+        columns->on_row = receive_column;
+        columns->context = steps;
+    }
+    if (parts & SCHEMA_INDEXES)
         add_detail(steps, &statement_schema_indexes, NO_PARAMS, read_index);
-    if (request->parts & SCHEMA_CONSTRAINTS)
-        add_detail(steps, &statement_schema_constraints, PARAMS("f"), read_constraint);
-    if (request->parts & SCHEMA_REFERENCED_BY)
-        add_detail(steps, &statement_schema_constraints, PARAMS("t"), read_reference);
-    if (request->parts & (SCHEMA_SIZES | SCHEMA_DEFINITIONS))
+    if (parts & SCHEMA_CONSTRAINTS)
+        add_detail(steps, &statement_schema_constraints,
+                   PARAMS("f", flag(parts & SCHEMA_COLUMNS), constraint_kinds(parts)), read_constraint);
+    if (parts & SCHEMA_REFERENCED_BY)
+        add_detail(steps, &statement_schema_constraints, PARAMS("t", "f", "{f}"), read_reference);
+    if (parts & (SCHEMA_SIZES | SCHEMA_DEFINITIONS))
         add_locking_details(steps);
     return steps;
 }
@@ -291,34 +371,27 @@ static const char *what_was_left_out(const SchemaSteps *steps, const Schema *sch
                        text_plural(count), text_join(steps, &named, ", "), count > named.count ? ", ..." : "");
 }
 
-Schema catalog_schema_read(const SchemaSteps *steps)
+Schema catalog_schema_read(SchemaSteps *steps)
 {
-    Schema schema = {0};
-    FOR_EACH_ROW (row, steps->relations->rows) {
-        Relation *relation = read_relation(steps, row);
-        *LIST_ADD(steps, &schema.by_oid) = relation;
-        if (row_bool(row, "is_asked"))
-            *LIST_ADD(steps, &schema.relations) = relation;
-    }
-    schema_link(steps, &schema);
+    Schema *schema = &steps->schema;
+    read_relations(steps);
     FOR_EACH (detail, &steps->details) {
         for (size_t i = 0; !detail->step->error && i < detail->step->rows.count; i++) {
             Row row = rows_at(detail->step->rows, i);
-            /* Each statement has its own snapshot, so it may see a table that the first did not. */
-            Relation *relation = schema_relation(&schema, row_oid(row, "relation"));
+            Relation *relation = relation_of(steps, row);
             if (relation)
                 detail->read(steps, relation, row);
         }
     }
-    schema_sum_partitions(&schema);
-    schema.left_out = what_was_left_out(steps, &schema);
-    return schema;
+    schema_settle(schema);
+    schema->left_out = what_was_left_out(steps, schema);
+    return *schema;
 }
 
 Error *catalog_schema(const TALLOC_CTX *ctx, const Db *db, const SchemaRequest *request, Schema *schema)
 {
     Batch *batch = batch_new(ctx, db);
-    const SchemaSteps *steps = catalog_schema_add(batch, db, request);
+    SchemaSteps *steps = catalog_schema_add(batch, db, request);
     TRY(batch_run(batch));
     *schema = catalog_schema_read(steps);
     return NULL;

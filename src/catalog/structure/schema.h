@@ -12,12 +12,16 @@
 typedef enum {
     SCHEMA_COLUMNS = 1,
     SCHEMA_INDEXES = 2,
-    SCHEMA_CONSTRAINTS = 4, /* foreign keys among them */
-    SCHEMA_REFERENCED_BY = 8,
+    SCHEMA_FOREIGN_KEYS = 4,
+    SCHEMA_OTHER_CONSTRAINTS = 8,
+    SCHEMA_CONSTRAINTS = SCHEMA_FOREIGN_KEYS | SCHEMA_OTHER_CONSTRAINTS,
+    SCHEMA_REFERENCED_BY = 16,
+    SCHEMA_COMMENTS = 32,
+    SCHEMA_ROUGH_SIZES = 64, /* with indexes and TOAST, as of the last VACUUM or ANALYZE */
     /* These two take locks and cost more. They skip locked relations, which `left_out` then names. */
-    SCHEMA_SIZES = 16,       /* exact, in place of those from the last VACUUM or ANALYZE */
-    SCHEMA_DEFINITIONS = 32, /* the SQL text of defaults, indexes and constraints, for the parts asked for */
-    SCHEMA_EVERYTHING = 63,
+    SCHEMA_SIZES = 128,       /* exact, and rough for what is not measured */
+    SCHEMA_DEFINITIONS = 256, /* the SQL text of defaults, indexes and constraints, for the parts asked for */
+    SCHEMA_EVERYTHING = 511,
 } SchemaPart;
 
 /* Partitions are always read with their parent, with their figures, their indexes and the foreign keys declared on
@@ -42,17 +46,17 @@ Error *catalog_relation(const TALLOC_CTX *ctx, const Db *db, uint32_t oid, unsig
  * follow keep the short lock_timeout. */
 typedef struct SchemaSteps SchemaSteps;
 SchemaSteps *catalog_schema_add(Batch *batch, const Db *db, const SchemaRequest *request);
-Schema catalog_schema_read(const SchemaSteps *steps);
+Schema catalog_schema_read(SchemaSteps *steps);
 
-/* For other readers: a step whose statement may use the names that schema_scope.sql defines, and whose own parameters
- * start at $5. */
+/* For other readers: a step whose statement may use `asked` and `locked` of schema_scope.sql, and whose own parameters
+ * start at $4. */
 Step *catalog_add_scoped(Batch *batch, const Db *db, const SchemaRequest *request, const Statement *statement,
                          TextList params);
 
 /* A lock can be taken between the look at pg_locks and the call that needs it; this bounds the wait. */
 enum { CATALOG_LOCK_TIMEOUT_MS = 100 };
 
-/* From the columns nspname, relname and relkind; zeroed if relname is NULL. */
+/* From the columns relname, relkind and schema, which is a regnamespace; zeroed if relname is NULL. */
 RelationName catalog_read_name(const TALLOC_CTX *ctx, Row row, const char *oid_column);
 /* The oids as an array to bind; NULL for an empty list. */
 const char *catalog_oid_array(const TALLOC_CTX *ctx, const OidList *oids);

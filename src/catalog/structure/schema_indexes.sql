@@ -1,17 +1,18 @@
-SELECT i.indrelid AS relation, c.oid, c.relname, c.relkind = 'I' AS is_partitioned, i.indisunique, i.indisprimary,
-       i.indisvalid, i.indisreplident, i.indpred IS NOT NULL AS is_partial, i.indnkeyatts,
-       i.indoption::int2[] AS options, i.indcollation::oid[] AS collations, k.*,
-       (SELECT amname FROM pg_am WHERE oid = c.relam) AS method,
-       CASE WHEN c.relispartition THEN (SELECT inhparent FROM pg_inherits WHERE inhrelid = c.oid) END AS parent,
-       i.indisprimary OR i.indisexclusion OR i.indisunique
-           AND c.oid IN (SELECT conindid FROM pg_constraint WHERE contype IN ('u', 'f')) AS backs_constraint,
-       greatest(c.relpages, 0) * current_setting('block_size')::bigint AS size_bytes,
-       pg_stat_get_numscans(c.oid) AS scans
-FROM scope s, LATERAL (SELECT * FROM pg_index WHERE indrelid = s.oid OFFSET 0) i,
-LATERAL (SELECT * FROM pg_class WHERE oid = i.indexrelid OFFSET 0) c,
-LATERAL (SELECT array_agg((SELECT attname FROM pg_attribute WHERE attrelid = i.indrelid AND attnum = i.indkey[place]))
-                    AS columns,
-                array_agg((SELECT opcdefault::int::text || opcname FROM pg_opclass WHERE oid = i.indclass[place]))
-                    AS opclasses
-         FROM generate_series(0, i.indnatts - 1) place) k
-ORDER BY i.indrelid, i.indisprimary DESC, c.relname
+-- Each operator class comes as its name, after a 1 if it is the default and otherwise a 0.
+SELECT s.oid AS relation, i.*, c.*
+FROM scope s,
+LATERAL (SELECT indexrelid AS oid, indisunique, indisprimary, indisvalid, indisreplident, indnkeyatts,
+                indpred IS NOT NULL AS is_partial, indoption::int2[] AS options, indcollation::oid[] AS collations,
+                ARRAY(SELECT (SELECT attname FROM pg_attribute WHERE attrelid = s.oid AND attnum = number)
+                      FROM (SELECT unnest(indkey)) key(number)) AS columns,
+                ARRAY(SELECT (SELECT jsonb_object_agg(oid, opcdefault::int::text || opcname) FROM pg_opclass)
+                             ->> unnest(indclass)::text) AS opclasses,
+                indisprimary OR indisexclusion OR indisunique
+                    AND indexrelid IN (SELECT conindid FROM pg_constraint WHERE contype IN ('u', 'f')) AS backs_constraint,
+                pg_stat_get_numscans(indexrelid) AS scans
+         FROM pg_index WHERE indrelid = s.oid OFFSET 0) i,
+LATERAL (SELECT relname, relkind = 'I' AS is_partitioned,
+                (SELECT jsonb_object_agg(oid, amname) FROM pg_am) ->> relam::text AS method,
+                CASE WHEN relispartition THEN (SELECT inhparent FROM pg_inherits WHERE inhrelid = i.oid) END AS parent,
+                greatest(relpages, 0) * (SELECT current_setting('block_size')::bigint) AS size_bytes
+         FROM pg_class WHERE oid = i.oid OFFSET 0) c

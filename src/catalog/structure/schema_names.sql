@@ -1,1 +1,1 @@
-SELECT oid, relkind, relname, (SELECT nspname FROM pg_namespace WHERE oid = relnamespace) FROM asked
+SELECT oid, relkind, relname, relnamespace::regnamespace AS schema FROM asked

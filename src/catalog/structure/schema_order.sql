@@ -1,8 +1,8 @@
--- The relations by name, and what there is of them. $5: a LIKE pattern, or NULL.
+-- The relations by name, and what there is of them. $4: a LIKE pattern, or NULL.
 , listed AS MATERIALIZED (
     SELECT * FROM asked
-    WHERE $5::text IS NULL OR relname COLLATE "default" ILIKE $5::text
-       OR ((SELECT nspname FROM pg_namespace WHERE oid = relnamespace) || '.' || relname) COLLATE "default" ILIKE $5::text
+    WHERE $4::text IS NULL OR relname COLLATE "default" ILIKE $4::text
+       OR ((SELECT nspname FROM pg_namespace WHERE oid = relnamespace) || '.' || relname) COLLATE "default" ILIKE $4::text
 )
 SELECT array_agg(oid) AS oids, array_agg(relnatts) AS column_counts,
        ARRAY(SELECT format('%s (%s)', relnamespace::regnamespace, count(*)) FROM listed

@@ -1,7 +1,7 @@
 -- Goes before the statements that catalog_add_scoped sends. $1: oids, or NULL for all; $2: the one schema, or NULL;
--- $3: privileges do not matter; $4: partitions count as asked for.
--- The planner cannot estimate a recursive query, and would scan whole catalogs for one table. Hence, here and in the
--- statements that follow, LATERAL (... OFFSET 0): an index look-up for each relation.
+-- $3: privileges do not matter.
+-- Statistics on the catalogs are often stale, and a wrong guess would scan a whole one for each table. Hence, here and in
+-- the statements that follow, LATERAL (... OFFSET 0): an index look-up for each relation.
 WITH RECURSIVE asked AS NOT MATERIALIZED (
     SELECT c.oid, c.relkind, c.relnamespace, c.relname, c.relnatts
     FROM unnest($1::oid[]) given, LATERAL (SELECT * FROM pg_class WHERE oid = given OFFSET 0) c
@@ -15,14 +15,11 @@ WITH RECURSIVE asked AS NOT MATERIALIZED (
             AND ($3::bool OR has_schema_privilege(oid, 'USAGE'))))
       AND (c.relkind <> 'v' OR NOT EXISTS (
           SELECT FROM pg_depend WHERE classid = 'pg_class'::regclass AND objid = c.oid AND deptype = 'e' OFFSET 0))
-), tree(oid, kind, is_asked) AS (
-    SELECT oid, relkind, true FROM asked
+), scope AS NOT MATERIALIZED (
+    -- As schema_members.sql left it.
+    SELECT unnest((SELECT current_setting('pgsounder.asked')::oid[])) AS oid, true AS is_asked
     UNION ALL
-    SELECT i.inhrelid, (SELECT relkind FROM pg_class WHERE oid = i.inhrelid), $4::bool
-    FROM tree t, LATERAL (SELECT inhrelid FROM pg_inherits WHERE inhparent = t.oid OFFSET 0) i
-    WHERE t.kind = 'p'
-), scope AS (
-    SELECT oid, kind, bool_or(is_asked) AS is_asked FROM tree GROUP BY oid, kind
+    SELECT unnest((SELECT current_setting('pgsounder.partitions')::oid[])), false
 ), locked AS (
     -- Measuring a table opens its indexes too.
     SELECT coalesce((SELECT indrelid FROM pg_index WHERE indexrelid = relation), relation) AS oid FROM pg_locks

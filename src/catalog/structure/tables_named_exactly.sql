@@ -1,5 +1,5 @@
 -- $1: names as the catalog spells them. OFFSET 0 keeps each lookup on its index.
-SELECT c.oid, c.relkind, n.nspname, c.relname
+SELECT c.oid, c.relkind, c.relnamespace::regnamespace AS schema, c.relname
 FROM (SELECT DISTINCT unnest($1::text[])::name) given(name),
      LATERAL (SELECT * FROM pg_class WHERE relname = given.name OFFSET 0) c,
      LATERAL (SELECT nspname FROM pg_namespace WHERE oid = c.relnamespace OFFSET 0) n

@@ -55,7 +55,7 @@ static Error *read_structure(DatabaseJob *job)
                              *(const OidList *)job->result};
     Batch *batch = batch_new(job, job->db);
     const Step *types = catalog_types_add(batch, job->db, &(SchemaRequest){0});
-    const SchemaSteps *steps = catalog_schema_add(batch, job->db, &request);
+    SchemaSteps *steps = catalog_schema_add(batch, job->db, &request);
     const Step *behaviour = catalog_behaviour_add(batch, job->db, &request);
     TRY(batch_run(batch));
     Structure *structure = job->result = NEW(job, Structure);

@@ -84,7 +84,9 @@ static Error *run(Call *call, Report *report)
                           "describe shows what it reads.");
     Schema schema;
     TableFacts facts;
-    SchemaRequest request = {.oids = {.items = &asked.oid, .count = asked.oid != 0}, .ignores_privileges = true};
+    SchemaRequest request = {.parts = SCHEMA_ROUGH_SIZES,
+                             .oids = {.items = &asked.oid, .count = asked.oid != 0},
+                             .ignores_privileges = true};
     TRY(catalog_schema(call, call->db, &request, &schema));
     TRY(catalog_table_facts(call, call->db, &schema, &facts));
 

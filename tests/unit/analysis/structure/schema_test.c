@@ -125,7 +125,7 @@ static double rows_of_tree(const TALLOC_CTX *ctx, double first_rows, double seco
     second->rows = second_rows;
     second->live_rows = second_live_rows;
     schema_link(ctx, &schema);
-    schema_sum_partitions(&schema);
+    schema_settle(&schema);
     assert_int_equal(relation_leaves(ctx, parent).count, 2);
     return parent->rows;
 }
