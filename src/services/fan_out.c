@@ -6,11 +6,14 @@
 /* The threads mostly wait on the network; this only keeps a very long list of databases within reason. */
 enum { MAX_THREADS = 32 };
 
-typedef struct {
-    const DatabaseJobList *jobs;
+struct FanOut {
+    Call *call;
+    DatabaseJobList jobs;
     DatabaseWork *work;
     atomic_size_t next;
-} JobQueue;
+    pthread_t threads[MAX_THREADS];
+    size_t started;
+};
 
 static void add_job(Call *call, DatabaseJobList *jobs, const DatabaseConfig *database)
 {
@@ -45,35 +48,52 @@ Error *fan_out_jobs_for_argument(Call *call, DatabaseJobList *jobs)
 
 static void *take_jobs(void *argument)
 {
-    JobQueue *queue = argument;
-    for (size_t i = queue->next++; i < queue->jobs->count; i = queue->next++)
-        queue->jobs->items[i]->error = queue->work(queue->jobs->items[i]);
+    FanOut *fan_out = argument;
+    for (size_t i = fan_out->next++; i < fan_out->jobs.count; i = fan_out->next++)
+        fan_out->jobs.items[i]->error = fan_out->work(fan_out->jobs.items[i]);
     return NULL;
 }
 
-Error *fan_out_run(Call *call, const DatabaseJobList *jobs, DatabaseWork *work, const void *input)
+FanOut *fan_out_begin(Call *call, const DatabaseJobList *jobs, DatabaseWork *work, size_t threads)
 {
     /* A talloc tree belongs to one thread at a time. */
-    FOR_EACH (job, jobs) {
-        (*job)->input = input;
+    FOR_EACH (job, jobs)
         talloc_steal(NULL, *job);
-    }
-    JobQueue queue = {jobs, work};
-    pthread_t threads[MAX_THREADS];
-    size_t started = 0;
-    while (started + 1 < MIN(jobs->count, MAX_THREADS) && thread_start(&threads[started], take_jobs, &queue))
-        started++;
-    take_jobs(&queue);
-    for (size_t i = 0; i < started; i++)
-        pthread_join(threads[i], NULL);
+    FanOut *fan_out = NEW(call, FanOut);
+    fan_out->call = call;
+    fan_out->jobs = *jobs;
+    fan_out->work = work;
+    threads = MIN(threads, MIN(jobs->count, MAX_THREADS));
+    while (fan_out->started < threads && thread_start(&fan_out->threads[fan_out->started], take_jobs, fan_out))
+        fan_out->started++;
+    return fan_out;
+}
+
+void fan_out_drop_rest(FanOut *fan_out)
+{
+    fan_out->next = fan_out->jobs.count;
+}
+
+Error *fan_out_end(FanOut *fan_out)
+{
+    take_jobs(fan_out);
+    for (size_t i = 0; i < fan_out->started; i++)
+        pthread_join(fan_out->threads[i], NULL);
 
     Error *cancelled = NULL;
-    FOR_EACH (entry, jobs) {
-        const DatabaseJob *job = talloc_steal(call, *entry);
+    FOR_EACH (entry, &fan_out->jobs) {
+        const DatabaseJob *job = talloc_steal(fan_out->call, *entry);
         if (job->error && job->error->detail)
             log_line("%s: %s", job->db->database->name, job->error->detail);
         if (job->error && job->error->kind == ERROR_CANCELLED)
             cancelled = job->error;
     }
     return cancelled;
+}
+
+Error *fan_out_run(Call *call, const DatabaseJobList *jobs, DatabaseWork *work, const void *input)
+{
+    FOR_EACH (job, jobs)
+        (*job)->input = input;
+    return fan_out_end(fan_out_begin(call, jobs, work, MAX(jobs->count, 1) - 1));
 }

@@ -67,28 +67,45 @@ static StretchList read_track(const TALLOC_CTX *ctx, SqliteFile *file, BoundValu
     return stretches;
 }
 
+static int64_t with_earlier_stretches(SqliteFile *file, int64_t source, int64_t from_ms)
+{
+    return sqlite_run(file,
+                      "SELECT end_ms FROM stretches WHERE source = ? AND track = ? AND end_ms <= ?"
+                      " ORDER BY end_ms DESC LIMIT 1 OFFSET ?",
+                      VALUES(INTEGER(source), INTEGER(TRACK_COUNTERS), INTEGER(from_ms), INTEGER(EARLIER_STRETCHES)));
+}
+
+Error *history_read_counters(const TALLOC_CTX *ctx, SqliteFile *file, int64_t source, int64_t from_ms, int64_t until_ms,
+                             StretchList *stretches)
+{
+    sqlite_script(file, "BEGIN");
+    from_ms = with_earlier_stretches(file, source, from_ms);
+    *stretches =
+        read_track(ctx, file, VALUES(INTEGER(source), INTEGER(TRACK_COUNTERS), INTEGER(from_ms), INTEGER(until_ms)));
+    return sqlite_end(file);
+}
+
 Error *history_read_timeline(const TALLOC_CTX *ctx, SqliteFile *file, int64_t source, int64_t from_ms, int64_t until_ms,
                              Timeline *timeline)
 {
     *timeline = (Timeline){0};
     sqlite_script(file, "BEGIN");
-    from_ms =
-        sqlite_run(file,
-                   "SELECT end_ms FROM stretches WHERE source = ? AND track = ? AND end_ms <= ?"
-                   " ORDER BY end_ms DESC LIMIT 1 OFFSET ?",
-                   VALUES(INTEGER(source), INTEGER(TRACK_COUNTERS), INTEGER(from_ms), INTEGER(EARLIER_STRETCHES)));
+    from_ms = with_earlier_stretches(file, source, from_ms);
     timeline->stretches =
         read_track(ctx, file, VALUES(INTEGER(source), INTEGER(TRACK_COUNTERS), INTEGER(from_ms), INTEGER(until_ms)));
     timeline->waits =
         read_track(ctx, file, VALUES(INTEGER(source), INTEGER(TRACK_WAITS), INTEGER(from_ms), INTEGER(until_ms)));
 
     BoundValues since = VALUES(INTEGER(source), INTEGER(from_ms));
+    /* Keys are hashes, so reading in their order would jump about the file. */
     Query query = query_start(file,
-                              "SELECT " SUBJECT_COLUMNS " FROM subjects WHERE source = ?"
-                              " AND (last_ms IS NULL OR last_ms > ? - 3600000) ORDER BY key",
+                              "SELECT " SUBJECT_COLUMNS " FROM subjects"
+                              " WHERE rowid IN (SELECT rowid FROM subjects WHERE source = ?)"
+                              " AND (last_ms IS NULL OR last_ms > ? - 3600000)",
                               since);
     while (query_next(query))
         *LIST_ADD(ctx, &timeline->subjects) = subject_at(ctx, query);
+    subjects_sort(&timeline->subjects);
     query = query_start(file,
                         "SELECT time_ms, kind, object, detail, subject, earlier FROM events"
                         " WHERE source = ? AND time_ms > ? ORDER BY time_ms, rowid",

@@ -9,6 +9,9 @@
  * Where they would take too much memory, neighbours are merged. */
 Error *history_read_timeline(const TALLOC_CTX *ctx, SqliteFile *file, int64_t source, int64_t from_ms, int64_t until_ms,
                              Timeline *timeline);
+/* Those stretches alone, without the waits. */
+Error *history_read_counters(const TALLOC_CTX *ctx, SqliteFile *file, int64_t source, int64_t from_ms, int64_t until_ms,
+                             StretchList *stretches);
 /* Those of the keys that the file knows. */
 Error *history_read_subjects(const TALLOC_CTX *ctx, SqliteFile *file, int64_t source, const KeyList *keys,
                              HistorySubjects *subjects);

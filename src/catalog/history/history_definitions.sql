@@ -1,6 +1,7 @@
 -- The objects with the oids $2, all of the SubjectKind $1. Printing a definition locks its table for a moment, so it is
 -- NULL for a table that is locked, and for all if $3 is false.
-WITH asked AS MATERIALIZED (SELECT unnest($2::oid[]) AS oid),
+-- The subquery hides the number of oids, for which the planner would read all of pg_class in every batch.
+WITH asked AS MATERIALIZED (SELECT unnest((SELECT $2::oid[])) AS oid),
 locked AS MATERIALIZED (SELECT relation FROM pg_locks WHERE locktype = 'relation' AND mode = 'AccessExclusiveLock'),
 relations AS NOT MATERIALIZED (
     SELECT c.oid, relname, relkind, relispartition, relforcerowsecurity, nspname,

@@ -7,12 +7,9 @@ WITH relations AS MATERIALIZED (
 extension_members AS (SELECT objid FROM pg_depend WHERE refclassid = 'pg_extension'::regclass AND deptype = 'e')
 SELECT ascii(kind)::int8 << 32 | oid::int8, stamp & 9223372036854775807, relation
 FROM (
-    SELECT 'r', oid, stamp + coalesce(columns, 0), 0::oid
-    FROM relations LEFT JOIN (
-        SELECT attrelid, sum(hashname(attname) # hashint8(atttypid::int8 * attnum + atttypmod)) AS columns
-        FROM pg_attribute WHERE attnum > 0 AND attrelid IN (SELECT oid FROM relations) GROUP BY attrelid
-    ) a ON attrelid = oid
-    WHERE relkind <> 'v'
+    SELECT 'r', oid, stamp + (SELECT coalesce(sum(hashname(attname) # hashint8(atttypid::int8 * attnum + atttypmod)), 0)
+                              FROM pg_attribute WHERE attrelid = relations.oid AND attnum > 0), 0::oid
+    FROM relations WHERE relkind <> 'v'
   UNION ALL
     SELECT 'l', oid, 0, oid FROM relations WHERE relrowsecurity
   UNION ALL

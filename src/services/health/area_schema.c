@@ -15,7 +15,7 @@ static Error *read_spare(Diagnosis *diagnosis, void *spare)
 }
 
 static const FactSource source_spare = {"Unused indexes", STAGE_PLANNING, sizeof(SpareIndexList),
-                                        .needs = {&source_schema}, .read = read_spare};
+                                        .needs = {&source_index_scans}, .read = read_spare};
 
 static void spare_indexes(Diagnosis *diagnosis)
 {
@@ -59,25 +59,26 @@ static void constraints(Diagnosis *diagnosis)
     check_unvalidated_constraints(diagnosis_facts(diagnosis, &source_unvalidated), diagnosis->report);
 }
 
-static Error *read_key_types(Diagnosis *diagnosis, void *facts)
+static Error *read_key_types(const TALLOC_CTX *ctx, const Db *db, void *facts)
 {
-    return catalog_type_mismatches(diagnosis->call, diagnosis->call->db, facts);
+    return catalog_type_mismatches(ctx, db, facts);
 }
 
-static const FactSource source_key_types = {"Key types", STAGE_CATALOG, sizeof(TypeMismatchList),
-                                            .read = read_key_types};
+static const FactSource source_key_types = {"Key types", STAGE_ASIDE, sizeof(TypeMismatchList),
+                                            .read_aside = read_key_types};
 
 static void key_types(Diagnosis *diagnosis)
 {
     check_key_types(diagnosis_facts(diagnosis, &source_key_types), diagnosis->report);
 }
 
-static Error *read_sequences(Diagnosis *diagnosis, void *facts)
+static Error *read_sequences(const TALLOC_CTX *ctx, const Db *db, void *facts)
 {
-    return catalog_sequences(diagnosis->call, diagnosis->call->db, facts);
+    return catalog_sequences(ctx, db, facts);
 }
 
-static const FactSource source_sequences = {"Sequences", STAGE_CATALOG, sizeof(SequenceFacts), .read = read_sequences};
+static const FactSource source_sequences = {"Sequences", STAGE_ASIDE, sizeof(SequenceFacts),
+                                            .read_aside = read_sequences};
 
 static void sequences(Diagnosis *diagnosis)
 {

@@ -68,8 +68,8 @@ static Error *read_updates(Diagnosis *diagnosis, void *facts)
     return NULL;
 }
 
-static const FactSource source_updates = {"Updates", STAGE_CATALOG, sizeof(Workload), .needs = {&source_counters},
-                                          .read = read_updates};
+static const FactSource source_updates = {"Updates", STAGE_PLANNING, sizeof(Workload),
+                                          .needs = {&source_counters, &source_index_scans}, .read = read_updates};
 
 static void hot_updates(Diagnosis *diagnosis)
 {

@@ -3,7 +3,7 @@
  * if all that it needs was read. So a check that could not look is `skipped`, and cannot say `ok`. */
 #pragma once
 
-#include "base/error.h"
+#include "db/db.h"
 
 typedef struct Diagnosis Diagnosis;
 
@@ -11,6 +11,7 @@ typedef struct Diagnosis Diagnosis;
 typedef enum {
     STAGE_URGENT,
     STAGE_CATALOG,
+    STAGE_ASIDE, /* by now every `read_aside` has ended */
     STAGE_PLANNING,
     STAGE_AFTER_WATCH, /* wanting one of these makes diagnose watch a busy database while it reads the others */
 } FactStage;
@@ -27,7 +28,10 @@ struct FactSource {
     const FactSource *uses[MAX_SOURCES_NAMED];  /* read first too, but it can do without them */
     /* Optional: the first reading of counters, as the watch begins. Not called if there is no watch. */
     Error *(*begin)(Diagnosis *diagnosis, void *facts);
-    /* The message and hint of its error become the reason of the checks that are skipped. */
+    /* Optional, for a long reading that needs no other source. It runs on a second thread and connection, during
+     * STAGE_CATALOG. Its source is of STAGE_ASIDE, and may do without `read`. */
+    Error *(*read_aside)(const TALLOC_CTX *ctx, const Db *db, void *facts);
+    /* The message and hint of an error become the reason of the checks that are skipped. */
     Error *(*read)(Diagnosis *diagnosis, void *facts);
 };
 

@@ -1,6 +1,7 @@
 /* A run has three steps. It lists the sources that the wanted checks need, each after those that it needs in turn.
- * It reads them stage by stage, while another thread watches the sessions of a busy database. Then it applies the rule
- * of each check whose sources were all read; the others get the failure as their reason. */
+ * It reads them stage by stage, while one more thread takes the long ones that stand alone, and another watches the
+ * sessions of a busy database. Then it applies the rule of each check whose sources were all read; the others get the
+ * failure as their reason. */
 
 #include "services/health/diagnosis.h"
 
@@ -8,6 +9,7 @@
 
 #include "analysis/health/merging.h"
 #include "base/text.h"
+#include "services/fan_out.h"
 #include "services/health/areas.h"
 #include "services/health/watcher.h"
 
@@ -15,6 +17,7 @@ typedef struct Reading {
     const FactSource *source;
     void *facts;
     const Error *error;
+    DatabaseJob *aside;
     bool has_ended;
 } Reading;
 
@@ -155,7 +158,9 @@ static Error *read_stage(Diagnosis *diagnosis, FactStage stage)
         if (!reading->error)
             reading->error = first_failure(diagnosis, source->needs);
         if (!reading->error) {
-            Error *error = source->read(diagnosis, reading->facts);
+            Error *error = reading->aside ? reading->aside->error : NULL;
+            if (!error && source->read)
+                error = source->read(diagnosis, reading->facts);
             if (is_fatal(error, ended > 0))
                 return error;
             reading->error = error;
@@ -164,6 +169,39 @@ static Error *read_stage(Diagnosis *diagnosis, FactStage stage)
         ended++;
     }
     return NULL;
+}
+
+static Error *read_aside(DatabaseJob *job)
+{
+    const FactSource *source = job->input;
+    return source->read_aside(job, job->db, job->result);
+}
+
+static FanOut *begin_aside(Diagnosis *diagnosis)
+{
+    Call *call = diagnosis->call;
+    DatabaseJobList jobs = {0};
+    FOR_EACH (entry, &diagnosis->readings) {
+        Reading *reading = *entry;
+        if (!reading->source->read_aside)
+            continue;
+        assert(reading->source->stage == STAGE_ASIDE);
+        reading->aside = *LIST_ADD(call, &jobs) = NEW(call, DatabaseJob);
+        *reading->aside = (DatabaseJob){call->db, reading->source, reading->facts};
+    }
+    return fan_out_begin(call, &jobs, read_aside, 1);
+}
+
+static Error *read_on_two_connections(Diagnosis *diagnosis)
+{
+    FanOut *aside = begin_aside(diagnosis);
+    Error *error = read_stage(diagnosis, STAGE_CATALOG);
+    if (error)
+        fan_out_drop_rest(aside);
+    Error *cancelled = fan_out_end(aside);
+    TRY(error);
+    TRY(cancelled);
+    return read_stage(diagnosis, STAGE_ASIDE);
 }
 
 static Error *read_sources(Diagnosis *diagnosis)
@@ -175,8 +213,9 @@ static Error *read_sources(Diagnosis *diagnosis)
         want_sources(diagnosis, check->uses, STAGE_AFTER_WATCH);
     }
     TRY(begin_watch(diagnosis));
-    for (FactStage stage = STAGE_URGENT; stage < STAGE_AFTER_WATCH; stage++)
-        TRY(read_stage(diagnosis, stage));
+    TRY(read_stage(diagnosis, STAGE_URGENT));
+    TRY(read_on_two_connections(diagnosis));
+    TRY(read_stage(diagnosis, STAGE_PLANNING));
     if (diagnosis->watcher)
         TRY(watcher_wait(diagnosis->watcher));
     return read_stage(diagnosis, STAGE_AFTER_WATCH);

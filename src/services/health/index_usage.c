@@ -19,9 +19,8 @@ enum {
 
 typedef LIST(SpareIndex *) Candidates;
 
-Error *index_usage_read(Call *call, const OidList *tables, const ReplicaFactsList *replicas, IndexFacts *facts)
+void index_usage_complete(Call *call, const ReplicaFactsList *replicas, IndexFacts *facts)
 {
-    TRY(catalog_index_facts(call, call->db, tables, facts));
     history_date_unused_indexes(call, call->db, &facts->schema);
     facts->replicas_counted_s = INFINITY;
     FOR_EACH (replica, replicas) {
@@ -33,7 +32,6 @@ Error *index_usage_read(Call *call, const OidList *tables, const ReplicaFactsLis
         facts->replicas_counted_s = MIN(facts->replicas_counted_s, replica->counters.age_s);
         indexes_add_replica_scans(&facts->schema, &replica->scans);
     }
-    return NULL;
 }
 
 static Error *find_ages(Call *call, const IndexFacts *facts, const Candidates *candidates)

@@ -41,15 +41,26 @@ const FactSource source_replicas = {"Replicas", STAGE_CATALOG, sizeof(ReplicaFac
 static Error *read_schema(Diagnosis *diagnosis, void *facts)
 {
     IndexFacts *indexes = facts;
-    TRY(index_usage_read(diagnosis->call, &(OidList){0}, diagnosis_facts(diagnosis, &source_replicas), indexes));
+    TRY(catalog_index_facts(diagnosis->call, diagnosis->call->db, &(OidList){0}, indexes));
     diagnosis->schema = indexes->schema;
     if (indexes->schema.left_out)
         report_note(diagnosis->report, "%s", indexes->schema.left_out);
     return NULL;
 }
 
-const FactSource source_schema = {"Indexes and constraints", STAGE_CATALOG, sizeof(IndexFacts),
-                                  .needs = {&source_replicas}, .read = read_schema};
+const FactSource source_schema = {"Indexes and constraints", STAGE_CATALOG, sizeof(IndexFacts), .read = read_schema};
+
+static Error *read_index_scans(Diagnosis *diagnosis, void *unused)
+{
+    (void)unused;
+    index_usage_complete(diagnosis->call, diagnosis_facts(diagnosis, &source_replicas),
+                         diagnosis_facts(diagnosis, &source_schema));
+    return NULL;
+}
+
+/* It reads the history, so it waits for this call's snapshot. */
+const FactSource source_index_scans = {"Index scans", STAGE_ASIDE, .needs = {&source_replicas, &source_schema},
+                                       .read = read_index_scans};
 
 static Error *read_tables(Diagnosis *diagnosis, void *unused)
 {

@@ -11,6 +11,8 @@ extern const FactSource source_sessions;
 extern const FactSource source_replicas;
 /* IndexFacts; also sets diagnosis->schema. */
 extern const FactSource source_schema;
+/* Completes the `scans` of its indexes. Name it wherever they matter. */
+extern const FactSource source_index_scans;
 /* Sets diagnosis->tables. */
 extern const FactSource source_tables;
 /* Sets diagnosis->unindexed_keys. They are reported last, so the workload can take out one that it explains. */

@@ -11,11 +11,24 @@ static TimeRange last_day(void)
     return (TimeRange){wall_clock_ms() - DAY_MS, INT64_MAX};
 }
 
+typedef struct {
+    Past past; /* first, since that is what other areas take the facts for */
+    Error *error;
+} HistoryReading;
+
+static Error *record_and_load(const TALLOC_CTX *ctx, const Db *db, void *facts)
+{
+    HistoryReading *reading = facts;
+    reading->error = past_load(ctx, db, last_day(), DAY_MS, true, &reading->past);
+    return NULL;
+}
+
 static Error *read_history(Diagnosis *diagnosis, void *facts)
 {
     Call *call = diagnosis->call;
-    Past *past = facts;
-    Error *error = past_load(call, last_day(), DAY_MS, true, past);
+    const HistoryReading *reading = facts;
+    const Past *past = &reading->past;
+    Error *error = reading->error;
     const Error *failure = error ? error : past->unrecorded;
     /* A history that is off, or has no place, is the user's choice and no failure of the call. */
     if (error && error->kind == ERROR_CONFIG)
@@ -30,7 +43,8 @@ static Error *read_history(Diagnosis *diagnosis, void *facts)
     return error_new(call, ERROR_FAILED, "This is the first snapshot; the next call can compare with it.");
 }
 
-const FactSource source_history = {"History", STAGE_CATALOG, sizeof(Past), .read = read_history};
+const FactSource source_history = {"History", STAGE_ASIDE, sizeof(HistoryReading), .read_aside = record_and_load,
+                                   .read = read_history};
 
 /* A regression whose cause is known leads the list, after an outage. Any other is a symptom that a check of the present
  * may explain. */
@@ -70,10 +84,13 @@ static Error *read_week(Diagnosis *diagnosis, void *facts)
 {
     const Past *past = diagnosis_facts(diagnosis, &source_history);
     TimeRange week = {wall_clock_ms() - (int64_t)FORECAST_DAYS * DAY_MS, INT64_MAX};
-    return history_load(diagnosis->call, diagnosis->call->db, &past->place, week, facts);
+    /* What is to be forecast exists today, so the day's subjects name it. */
+    Timeline *timeline = facts;
+    timeline->subjects = past->timeline.subjects;
+    return history_load_counters(diagnosis->call, diagnosis->call->db, &past->place, week, &timeline->stretches);
 }
 
-static const FactSource source_week = {"Growth", STAGE_CATALOG, sizeof(Timeline), {&source_history}, .read = read_week};
+static const FactSource source_week = {"Growth", STAGE_ASIDE, sizeof(Timeline), {&source_history}, .read = read_week};
 
 static void forecasts(Diagnosis *diagnosis)
 {

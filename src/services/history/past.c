@@ -33,27 +33,25 @@ Error *past_range(Call *call, TimeRange *range)
     return NULL;
 }
 
-Error *past_load(Call *call, TimeRange range, int64_t earlier_ms, bool records, Past *past)
+Error *past_load(const TALLOC_CTX *ctx, const Db *db, TimeRange range, int64_t earlier_ms, bool records, Past *past)
 {
     *past = (Past){range};
     if (records) {
-        Deadline *deadline = NEW(call, Deadline);
-        *deadline =
-            deadline_after(deadline_remaining_ms(&call->deadline) / SNAPSHOT_SHARE_DIVISOR, call->deadline.cancel);
-        Db hurried = *call->db;
+        Deadline *deadline = NEW(ctx, Deadline);
+        *deadline = deadline_after(deadline_remaining_ms(db->deadline) / SNAPSHOT_SHARE_DIVISOR, db->deadline->cancel);
+        Db hurried = *db;
         hurried.deadline = deadline;
-        Error *error = history_record(call, &hurried, (RecorderBeat){0}, &past->place);
+        Error *error = history_record(ctx, &hurried, (RecorderBeat){0}, &past->place);
         if (error && (error->kind == ERROR_CANCELLED || error->kind == ERROR_CONNECTION))
             return error;
         past->unrecorded = error;
     }
     if (!past->place.source)
-        TRY(history_locate(call, call->db, &past->place));
-    TRY(history_load(call, call->db, &past->place, (TimeRange){range.since_ms - earlier_ms, range.until_ms},
-                     &past->timeline));
+        TRY(history_locate(ctx, db, &past->place));
+    TRY(history_load(ctx, db, &past->place, (TimeRange){range.since_ms - earlier_ms, range.until_ms}, &past->timeline));
     FOR_EACH (event, &past->timeline.events)
         if (text_equal(event->kind, "index_dropped"))
-            return catalog_invalid_indexes(call, call->db, &past->timeline.invalid_indexes);
+            return catalog_invalid_indexes(ctx, db, &past->timeline.invalid_indexes);
     return NULL;
 }
 

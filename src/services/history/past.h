@@ -25,7 +25,7 @@ bool past_is_asked(const Call *call);
 Error *past_range(Call *call, TimeRange *range);
 /* Loads the range, and `earlier_ms` before it. With `records`, it first stores a snapshot; a file that cannot be
  * written to is then still read. */
-Error *past_load(Call *call, TimeRange range, int64_t earlier_ms, bool records, Past *past);
+Error *past_load(const TALLOC_CTX *ctx, const Db *db, TimeRange range, int64_t earlier_ms, bool records, Past *past);
 /* The facts `since` and `until`: the time that these stretches really cover. Notes what they lack. */
 void past_describe(Report *report, const StretchList *stretches, Steps steps, TimeRange asked);
 /* The error for a range of which nothing is known. */

@@ -25,7 +25,7 @@ static Error *load_counters(Call *call, int64_t earlier_ms, bool always_records,
 {
     TimeRange range;
     TRY(read_range(call, &range));
-    TRY(past_load(call, range, earlier_ms, always_records || range.until_ms == INT64_MAX, past));
+    TRY(past_load(call, call->db, range, earlier_ms, always_records || range.until_ms == INT64_MAX, past));
     *steps = stretches_within(&past->timeline.stretches, range);
     if (!has_length(&past->timeline.stretches, *steps))
         return past_is_unknown(call, past);
@@ -53,7 +53,7 @@ Error *past_activity(Call *call)
     TimeRange range;
     Past past;
     TRY(read_range(call, &range));
-    TRY(past_load(call, range, 0, false, &past));
+    TRY(past_load(call, call->db, range, 0, false, &past));
     Steps steps = stretches_within(&past.timeline.waits, range);
     if (steps.end == steps.first)
         return error_hint(error_new(call, ERROR_FAILED, "The history has no samples of this database for that time."),

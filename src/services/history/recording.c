@@ -229,15 +229,34 @@ Error *history_record_waits(const TALLOC_CTX *ctx, const Db *db, const HistoryPl
     return error;
 }
 
+/* Leaves `*file` NULL if nothing of this database is stored. */
+static Error *open_for_reading(const TALLOC_CTX *ctx, const Db *db, const HistoryPlace *place, SqliteFile **file)
+{
+    *file = NULL;
+    return place->source ? history_file_open(ctx, place->path, false, db->deadline, file) : NULL;
+}
+
 Error *history_load(const TALLOC_CTX *ctx, const Db *db, const HistoryPlace *place, TimeRange range, Timeline *timeline)
 {
     *timeline = (Timeline){0};
-    SqliteFile *file = NULL;
-    if (place->source)
-        TRY(history_file_open(ctx, place->path, false, db->deadline, &file));
+    SqliteFile *file;
+    TRY(open_for_reading(ctx, db, place, &file));
     if (!file)
         return NULL;
     Error *error = history_read_timeline(ctx, file, place->source, range.since_ms, range.until_ms, timeline);
+    talloc_free(file);
+    return error;
+}
+
+Error *history_load_counters(const TALLOC_CTX *ctx, const Db *db, const HistoryPlace *place, TimeRange range,
+                             StretchList *stretches)
+{
+    *stretches = (StretchList){0};
+    SqliteFile *file;
+    TRY(open_for_reading(ctx, db, place, &file));
+    if (!file)
+        return NULL;
+    Error *error = history_read_counters(ctx, file, place->source, range.since_ms, range.until_ms, stretches);
     talloc_free(file);
     return error;
 }

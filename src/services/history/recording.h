@@ -34,3 +34,6 @@ Error *history_record_waits(const TALLOC_CTX *ctx, const Db *db, const HistoryPl
 /* An empty timeline if there is no history of the database. */
 Error *history_load(const TALLOC_CTX *ctx, const Db *db, const HistoryPlace *place, TimeRange range,
                     Timeline *timeline);
+/* Its stretches alone. */
+Error *history_load_counters(const TALLOC_CTX *ctx, const Db *db, const HistoryPlace *place, TimeRange range,
+                             StretchList *stretches);

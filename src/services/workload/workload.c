@@ -211,9 +211,10 @@ static Error *read_statements(Diagnosis *diagnosis, void *result)
     return diagnosis_add_evidence(diagnosis, facts, &tables);
 }
 
-const FactSource source_statements = {"Workload",
-                                      STAGE_PLANNING,
-                                      sizeof(WorkloadReading),
-                                      .uses = {&source_tables, &source_unindexed_keys, &source_history},
-                                      .begin = begin_statements,
-                                      .read = read_statements};
+const FactSource source_statements = {
+    "Workload",
+    STAGE_PLANNING,
+    sizeof(WorkloadReading),
+    .uses = {&source_tables, &source_unindexed_keys, &source_history, &source_index_scans},
+    .begin = begin_statements,
+    .read = read_statements};

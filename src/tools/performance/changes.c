@@ -53,7 +53,7 @@ static Error *run(Call *call, Report *report)
     ShiftRequest request;
     Past past;
     TRY(read_request(call, &request));
-    Error *error = past_load(call, request.range, DAY_MS, true, &past);
+    Error *error = past_load(call, call->db, request.range, DAY_MS, true, &past);
     if (error && error->kind != ERROR_FAILED && error->kind != ERROR_CONFIG)
         return error;
     if (error) {

@@ -49,7 +49,8 @@ static Error *run(Call *call, Report *report)
     TRY(replicas_read(call, &replicas));
     OidList tables;
     TRY(catalog_tables_with_doubtful_indexes(call, call->db, &tables));
-    TRY(index_usage_read(call, &tables, &replicas, &facts));
+    TRY(catalog_index_facts(call, call->db, &tables, &facts));
+    index_usage_complete(call, &replicas, &facts);
     SpareIndexList spare = index_usage_spare(call, &facts);
     TRY(read_definitions(call, &facts, &spare, arg_count(call, "limit")));
     check_spare_indexes(&facts, &spare, report);
