@@ -25,7 +25,14 @@ find_path(UTHASH_INCLUDE_DIR utlist.h REQUIRED)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c src/*.cpp)
 list(REMOVE_ITEM sources ${PROJECT_SOURCE_DIR}/src/cli/main.c ${PROJECT_SOURCE_DIR}/src/cli/no_unwinding.c)
 
-add_library(core STATIC ${sources})
+# The system maps a program in large pieces. With the areas' code apart from what every call runs, a server that only
+# answers queries maps half as much. So the program is linked from the objects, in this order.
+set(area_sources ${sources})
+list(FILTER area_sources INCLUDE REGEX
+     "/(health|workload|plan|index|rewrite|history|migration|profile|structure|ddl|scope|store|http|auth)/[^/]*$")
+list(REMOVE_ITEM sources ${area_sources})
+
+add_library(core STATIC ${sources} ${area_sources})
 embed_statements(core)
 embed_page(core)
 target_include_directories(core PUBLIC src)
@@ -38,7 +45,7 @@ load_on_first_use(core JOSE jose)
 load_on_first_use(core CURL libcurl)
 load_on_first_use(core SQLITE sqlite3>=3.31)
 
-add_executable(pgsounder src/cli/main.c src/cli/no_unwinding.c)
+add_executable(pgsounder src/cli/main.c src/cli/no_unwinding.c $<TARGET_OBJECTS:core>)
 target_link_libraries(pgsounder PRIVATE core)
 if(NOT APPLE)
     target_link_options(pgsounder PRIVATE LINKER:--export-dynamic-symbol=_gnutls_global_init_skip

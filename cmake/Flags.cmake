@@ -15,7 +15,7 @@ add_compile_definitions(_GNU_SOURCE)
 add_compile_options(-fstack-protector-strong -Wall -Wextra -Wpedantic -Wshadow -Wformat=2 -Wvla -Wconversion
                     -Wno-sign-conversion -Wno-missing-field-initializers
                     "$<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes;-Wmissing-prototypes>"
-                    "$<$<COMPILE_LANGUAGE:CXX>:-fno-exceptions;-fno-rtti;-fvisibility=hidden>")
+                    "$<$<COMPILE_LANGUAGE:CXX>:-fno-exceptions;-fno-rtti;-fvisibility=hidden;-ffunction-sections>")
 if(CMAKE_C_COMPILER_ID MATCHES Clang)
     # talloc's macros use the first, and clang-format makes the second when it splits a long string in a list.
     add_compile_options(-Wno-gnu-statement-expression -Wno-string-concatenation)

@@ -5,6 +5,11 @@
 #define TOML_ASSERT(condition) static_cast<void>(0)
 #define TOML_EXCEPTIONS 0
 #define TOML_ENABLE_FORMATTERS 0
+// Otherwise it reads numbers through a stream, and all of C++'s locales are linked in and relocated at every start.
+#include <charconv>
+#ifdef __cpp_lib_to_chars
+#define TOML_FLOAT_CHARCONV 1
+#endif
 
 // Its test for wide spaces takes some other characters, such as é outside quotes, to be impossible. They are no spaces.
 // clang-format off

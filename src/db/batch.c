@@ -182,7 +182,7 @@ Step *batch_add_cut_page(Batch *batch, const GuardedSql *sql, TextList params, s
 }
 
 /* Whether the connection is left as it was found. */
-static bool restore(Batch *batch, Connection *connection)
+static bool restore(Batch *batch, const Transaction *transaction, Connection *connection)
 {
     if (PQtransactionStatus(connection->pg) == PQTRANS_INERROR) {
         Error *ignored;
@@ -190,7 +190,8 @@ static bool restore(Batch *batch, Connection *connection)
             PIPELINE_COMPLETE)
             return false;
     }
-    return PQtransactionStatus(connection->pg) == PQTRANS_IDLE && connection->session != SESSION_NEW;
+    return PQtransactionStatus(connection->pg) == PQTRANS_IDLE && connection->session != SESSION_NEW &&
+           !transaction->session.error;
 }
 
 static PipelineEnd run_on(Batch *batch, Connection *connection, Error **error)
@@ -200,7 +201,7 @@ static PipelineEnd run_on(Batch *batch, Connection *connection, Error **error)
     if (end == PIPELINE_COMPLETE)
         *error = transaction_verdict(batch, transaction, connection);
 
-    bool is_clean = end == PIPELINE_COMPLETE && restore(batch, connection);
+    bool is_clean = end == PIPELINE_COMPLETE && restore(batch, transaction, connection);
     if (end == PIPELINE_SILENT)
         pool_close_idle(batch->db->pool);
     if (end == PIPELINE_CUT_SHORT || end == PIPELINE_SILENT)

@@ -45,7 +45,7 @@ typedef LIST(PipelineCommand) PipelineCommandList;
 
 typedef struct {
     PipelineCommandList commands;
-    Step session;    /* the first use of a connection: has a row if the session is our own */
+    Step session;    /* the settings, in the first two uses of a connection */
     Step frame;      /* BEGIN, settings, savepoints and ROLLBACK */
     Step last_check; /* clean-up, and whether anything wrote */
 } Transaction;

@@ -8,8 +8,9 @@
 
 typedef enum {
     SESSION_NEW,
-    SESSION_OWN,    /* the backend is this connection's alone, and keeps its settings and prepared statements */
-    SESSION_SHARED, /* behind a pooler: nothing may outlive a transaction */
+    SESSION_OWN_UNSET, /* as the next, but its settings are still to be made */
+    SESSION_OWN,       /* the backend is this connection's alone, and keeps its settings and prepared statements */
+    SESSION_SHARED,    /* behind a pooler: nothing may outlive a transaction */
 } SessionKind;
 
 typedef struct Connection {

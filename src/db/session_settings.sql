@@ -1,18 +1,18 @@
--- $1: for this transaction only; otherwise for the session, and then only if the backend is this connection's own.
--- A pooler makes up the process id that it gives at login ($2), so a match means that there is none in between.
+-- $1: for this transaction only; otherwise for the session.
 -- A stricter timeout of the role or the server holds. Zero means none.
 -- It runs before search_path is pinned, so every name is qualified.
-SELECT pg_catalog.set_config('default_transaction_read_only', 'on', $1),
+SELECT pg_catalog.pg_backend_pid() AS backend,
+       pg_catalog.set_config('default_transaction_read_only', 'on', $1),
        pg_catalog.set_config('statement_timeout',
                              CASE WHEN theirs.statement OPERATOR(pg_catalog.=) '0'
-                                       OR theirs.statement::interval OPERATOR(pg_catalog.>) $3::text::interval
-                                  THEN $3 ELSE theirs.statement END, $1),
-       pg_catalog.set_config('idle_in_transaction_session_timeout', $3, $1),
+                                       OR theirs.statement::interval OPERATOR(pg_catalog.>) $2::text::interval
+                                  THEN $2 ELSE theirs.statement END, $1),
+       pg_catalog.set_config('idle_in_transaction_session_timeout', $2, $1),
        pg_catalog.set_config('lock_timeout',
                              CASE WHEN theirs.lock OPERATOR(pg_catalog.=) '0'
-                                       OR theirs.lock::interval OPERATOR(pg_catalog.>) $4::text::interval
-                                  THEN $4 ELSE theirs.lock END, $1),
-       pg_catalog.set_config('client_encoding', $5, $1),
+                                       OR theirs.lock::interval OPERATOR(pg_catalog.>) $3::text::interval
+                                  THEN $3 ELSE theirs.lock END, $1),
+       pg_catalog.set_config('client_encoding', $4, $1),
        pg_catalog.set_config('standard_conforming_strings', 'on', $1),
        pg_catalog.set_config('search_path', 'pg_catalog, pg_temp', $1),
        pg_catalog.set_config('DateStyle', 'ISO', $1),
@@ -28,4 +28,3 @@ SELECT pg_catalog.set_config('default_transaction_read_only', 'on', $1),
             THEN pg_catalog.set_config('client_connection_check_interval', '500', $1) END
 FROM (SELECT pg_catalog.current_setting('statement_timeout'),
              pg_catalog.current_setting('lock_timeout') OFFSET 0) theirs(statement, lock)
-WHERE $1 OR pg_catalog.pg_backend_pid() OPERATOR(pg_catalog.=) $2

@@ -69,20 +69,25 @@ static PipelineCommand *add_settings(Builder *builder, Step *step, bool is_local
     /* SQL_ASCII holds any bytes, and converting them to UTF8 fails the whole query; the printers mend them instead. */
     bool is_raw = text_equal(PQparameterStatus(pg, "server_encoding"), "SQL_ASCII");
     return add(builder, step, statement_session_settings.text,
-               PARAMS(is_local ? "t" : "f", text_integer(ctx, PQbackendPID(pg)),
+               PARAMS(is_local ? "t" : "f",
                       text_format(ctx, "%" PRId64 "ms", settings->query_timeout_ms + BACKSTOP_MARGIN_MS),
                       text_format(ctx, "%" PRId64 "ms", settings->lock_timeout_ms), is_raw ? "SQL_ASCII" : "UTF8"));
 }
 
+/* The first transaction learns whose backend it is. Only the second sets anything for the session: many connections
+ * serve just one, and a backend that has just started is slow at everything. */
 static void add_opening(Builder *builder)
 {
     Transaction *transaction = builder->transaction;
-    if (builder->connection->session == SESSION_NEW) {
-        add_settings(builder, &transaction->session, false)->gives_rows = true;
+    SessionKind session = builder->connection->session;
+    if (session == SESSION_OWN_UNSET) {
+        add_settings(builder, &transaction->session, false);
         add_sync(builder);
     }
     add_frequent(builder, &transaction->frame, &begin, NO_PARAMS);
-    if (builder->connection->session != SESSION_OWN)
+    if (session == SESSION_NEW)
+        add_settings(builder, &transaction->session, true)->gives_rows = true;
+    else if (session == SESSION_SHARED)
         add_settings(builder, &transaction->frame, true);
 }
 
@@ -265,11 +270,21 @@ Error *function_refusal(Error *error)
                                "you meant a column of that name, write it without a table before it.");
 }
 
+static SessionKind session_after(const Transaction *transaction, const Connection *connection)
+{
+    if (connection->session == SESSION_OWN_UNSET)
+        return SESSION_OWN;
+    if (connection->session != SESSION_NEW || transaction->session.rows.count == 0)
+        return connection->session;
+    /* A pooler makes up the process id that it gives at login, so a match means that there is none in between. */
+    bool is_own = row_integer(rows_at(transaction->session.rows, 0), "backend") == PQbackendPID(connection->pg);
+    return is_own ? SESSION_OWN_UNSET : SESSION_SHARED;
+}
+
 Error *transaction_verdict(Batch *batch, const Transaction *transaction, Connection *connection)
 {
     TRY(transaction->session.error);
-    if (connection->session == SESSION_NEW)
-        connection->session = transaction->session.rows.count ? SESSION_OWN : SESSION_SHARED;
+    connection->session = session_after(transaction, connection);
 
     Error *first = NULL;
     FOR_EACH (entry, &batch->parts) {

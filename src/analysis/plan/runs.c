@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <stdlib.h>
 
+#define XXH_INLINE_ALL
 #include <xxhash.h>
 
 #include "analysis/plan/log_entries.h"
