@@ -23,6 +23,22 @@ test("values are exact whatever the server's settings", async () => {
     assert.ok((await tools.text("query", { sql, format: "json" })).includes(`"rows":[${row}]`), sql);
 });
 
+test("a connection has the same settings in its first transactions as later, even if one of them fails", async () => {
+  const names = ["default_transaction_read_only", "statement_timeout", "lock_timeout", "DateStyle", "bytea_output", "search_path"];
+  const sql = `SELECT ${names.map((name) => `current_setting('${name}')`)}`;
+  await rowsOf({ sql });
+  const settled = await rowsOf({ sql });
+  assert.deepEqual([settled[0][0], settled[0][4]], ["on", "hex"]);
+  for (const failing of [-1, 0, 1]) {
+    const fresh = await connect(database.url());
+    for (let call = 0; call < 4; call++) {
+      if (call === failing) assert.match(await fresh.error("query", { sql: "SELECT 1 / 0" }), /division by zero/);
+      else assert.deepEqual(await rowsOf({ sql }, fresh), settled, `call ${call}, after a failure in ${failing}`);
+    }
+    await fresh.close();
+  }
+});
+
 test("types are named, also the database's own", async () => {
   const report = await tools.json("query", { sql: "SELECT n, feeling, tags, at FROM many_types LIMIT 0" });
   assert.deepEqual(report.tables.rows.types, ["integer", "public.mood", "text[]", "point"]);
