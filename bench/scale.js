@@ -12,7 +12,7 @@ import { launch } from "./support/stdio.js";
 
 const SIZES = [1, 10].map((n) => ({ tables: 2000 * n, partitions: 1000 * n, statements: 500 * n, nodes: 500 * n }));
 const RUNS = 3;
-const REPEATED_UNDER_MS = 2000;
+const REPEATED_UNDER_MS = 5000;
 
 /** Commits often enough to stay within the default lock table. */
 const each = (count, statement, ...values) => `
@@ -91,6 +91,8 @@ async function everyPage(call, { tables }) {
   return "";
 }
 
+const withHistory = (call, size, recording) => recording.call("diagnose", {}).then((texts) => texts.join(""));
+
 /** A job's name starts with its tool. It gives the arguments, and what the reply must hold. */
 const jobsOf = (size) => [
   ["list_databases", {}, /two/],
@@ -118,6 +120,8 @@ const jobsOf = (size) => [
   ["erd, everything", {}, /item1/],
   ["erd, a join path", { table: `item${size.tables}`, to: "item3" }, /JOIN/],
   ["diagnose", {}, /^(?![^]*(?<!CHECKSUM_FAILURES|LIMIT_FORECAST)\|skipped\|)/],
+  ["diagnose, with the first snapshot of a history", withHistory, /first snapshot/, { runs: 1 }],
+  ["diagnose, with a later snapshot", withHistory, /^(?![^]*first snapshot)/],
   ["top_slow_queries", {}, /item\d/],
   ["explain_query, planned", { sql: WIDE_QUERY }, /node_count/],
   ["explain_query, pasted", { plan: pastedPlan(size) }, new RegExp(`node_count: ${size.nodes}`)],
@@ -147,14 +151,16 @@ async function measure(url, size, only) {
   const log = `${scratchFolder()}/plans.log`;
   fs.writeFileSync(log, logOf(size));
   const config = `[databases.one]\nurl = "${url}"\nlogs = "${log}"\n[databases.two]\nurl = "${url}"\n[settings]\ndefault_database = "one"\n`;
-  const tools = await launch({ command: binary, args: ["--config", configFile(config)] });
+  const start = (history) => launch({ command: binary, args: ["--config", configFile(config), "--history", history] });
+  const tools = await start("off");
+  const recording = await start(`${scratchFolder()}/history.db`);
   const call = async (tool, args) => (await tools.call(tool, args)).join("");
   const results = new Map();
-  for (const [name, args, expected] of jobsOf(size).filter(([name]) => only.test(name))) {
-    const job = () => (typeof args === "function" ? args(call, size) : call(name.split(",")[0], args));
+  for (const [name, args, expected, { runs = RUNS } = {}] of jobsOf(size).filter(([name]) => only.test(name))) {
+    const job = () => (typeof args === "function" ? args(call, size, recording) : call(name.split(",")[0], args));
     try {
       const times = [];
-      while (times.length < RUNS && !(times[0] > REPEATED_UNDER_MS)) {
+      while (times.length < runs && !(times[0] > REPEATED_UNDER_MS)) {
         const { ms, value } = await timed(job);
         assert.ok(expected.test(value), `the reply does not match ${expected}: ${value.slice(-1500)}`);
         times.push(ms);
@@ -168,6 +174,7 @@ async function measure(url, size, only) {
     }
   }
   await tools.close();
+  await recording.close();
   return results;
 }
 

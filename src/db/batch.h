@@ -20,6 +20,8 @@ typedef struct Batch Batch;
 /* Sees each row as it arrives; the row is gone afterwards. False means "no more", and belongs in a batch's last step:
  * the rest is thrown away, or cancelled if there is much of it. */
 typedef bool RowReceiver(void *context, Row row);
+/* Sees all the rows of a step that has succeeded, while the server is at the next. */
+typedef void RowsReceiver(void *context, Rows rows);
 /* `where` is the notice's CONTEXT, the innermost call first; it may be NULL. */
 typedef void NoticeReceiver(void *context, const char *message, const char *where);
 
@@ -30,6 +32,7 @@ typedef struct {
     bool is_frequent;      /* an embedded statement worth keeping prepared, where the connection allows */
     bool is_binary;        /* values come in the types' binary forms, which cost less to write and to read */
     RowReceiver *on_row;   /* streams in place of collecting; `rows` then has the columns and no row */
+    RowsReceiver *on_end;
     void *context;
 
     Rows rows;

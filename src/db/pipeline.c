@@ -155,6 +155,8 @@ static void keep_rows(Batch *batch, Step *step, PGresult *result)
     *owner = result;
     talloc_set_destructor(owner, clear_result);
     step->rows = (Rows){result, (size_t)PQntuples(result)};
+    if (step->on_end)
+        step->on_end(step->context, step->rows);
 }
 
 /* `discarded` is 0 until the receiver has had enough. */

@@ -69,8 +69,8 @@ static Range side_range(Page *page, const Fitting *fitting, const char *name, si
 static void add_diagram(Page *page, const char *diagram, size_t limit)
 {
     size_t length = strlen(diagram);
-    if (length > limit) {
-        for (length = limit; length > 0 && diagram[length - 1] != '\n';)
+    if (length > limit || page->report->diagram_is_cut) {
+        for (length = MIN(length, limit); length > 0 && diagram[length - 1] != '\n';)
             length--;
         *LIST_ADD(page, &page->notes) = "The diagram is cut at max_response_bytes; ask for a smaller part.";
     }

@@ -65,6 +65,7 @@ typedef struct {
     LIST(Fact) facts;
     LIST(ReportTable *) tables; /* the first one pages; without a table, the findings do */
     const char *diagram;        /* in the text formats, stands in place of the tables */
+    bool diagram_is_cut;        /* it may be within the budget again once it is masked */
 } Report;
 
 Report *report_new(const TALLOC_CTX *ctx);

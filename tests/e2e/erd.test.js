@@ -4,7 +4,7 @@ import { after, before, test } from "node:test";
 import { chromium } from "playwright-core";
 import { schemas, withoutKeys } from "../cases/schemas.js";
 import { awkward } from "./support/fixtures.js";
-import { cli, connect, records } from "./support/pgsounder.js";
+import { cli, configFile, connect, records } from "./support/pgsounder.js";
 import { root, Server } from "./support/postgres.js";
 
 const browserPath = process.env.PGSOUNDER_TEST_CHROMIUM ?? "/usr/bin/chromium";
@@ -34,8 +34,8 @@ after(async () => {
   await server.stop();
 });
 
-const edges = async (args) =>
-  records(await tools.json("erd", args), "relationships").map(
+const edges = async (args, client = tools) =>
+  records(await client.json("erd", args), "relationships").map(
     (key) => `${key.from_table}(${key.from_columns}) ${key.declared ? ">" : "?"} ${key.to_table}(${key.to_columns})`,
   );
 
@@ -84,6 +84,35 @@ test("a partition stands for its tree, and a key to the tree shows once", async 
     "public.orders(buyer) > public.customers(id)",
     "public.orders(payer) > public.customers(id)",
   ]);
+});
+
+test("a key keeps its columns where others were dropped, and where its target is out of scope", async (t) => {
+  const gaps = server.database(
+    "gaps",
+    `CREATE SCHEMA far; CREATE TABLE far.plans (gone int, code text PRIMARY KEY); ALTER TABLE far.plans DROP gone;
+    CREATE TABLE seats (gone int, "row" int, place int, PRIMARY KEY (place, "row"), CHECK (seats IS NOT NULL));
+    CREATE TABLE tickets (gone int, plan text REFERENCES far.plans, b int, a int, FOREIGN KEY (a, b) REFERENCES seats);
+    ALTER TABLE seats DROP gone; ALTER TABLE tickets DROP gone;`,
+  );
+  const config = configFile(`[databases.gaps]\nurl = "${gaps.url()}"\nschema = "public"\n`);
+  const client = await connect(["--config", config]);
+  t.after(client.close);
+  assert.deepEqual(await edges({}, client), [
+    'public.tickets(a, b) > public.seats(place, "row")',
+    "public.tickets(plan) > far.plans(code)",
+  ]);
+  assert.match(await client.text("erd"), /"public.seats" \{ integer place PK integer row PK \}/);
+  assert.match(await client.text("describe", { table: "seats" }), /seats_check/);
+});
+
+test("a diagram that is cut at the budget says so, and one that fits does not", async (t) => {
+  const whole = await tools.text("erd");
+  assert.doesNotMatch(whole, /is cut/);
+  const client = await connect(database.url(), { env: { PGSOUNDER_MAX_RESPONSE_BYTES: "1024" } });
+  t.after(client.close);
+  const [note, ...lines] = (await client.text("erd")).split("\n").filter((line) => !whole.startsWith(line) || !line.startsWith("note:"));
+  assert.match(note, /The diagram is cut at max_response_bytes/);
+  assert.ok(lines.length > 3 && whole.includes(`${lines.join("\n")}\n`));
 });
 
 test("the join path runs, and avoids a table that both ends only refer to", async () => {

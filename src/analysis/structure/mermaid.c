@@ -47,7 +47,9 @@ static void add_entity(Buffer *out, const Relation *table)
     for (size_t i = 0; key && i < key->columns.count; i++) {
         const char *name = key->columns.items[i];
         const Column *column = relation_column(table, name);
-        const char *type = column ? text_copy_bytes(out->ctx, column->type_name, strcspn(column->type_name, "(")) : "_";
+        const char *type = column && column->type_name
+                               ? text_copy_bytes(out->ctx, column->type_name, strcspn(column->type_name, "("))
+                               : "_";
         const char *word = as_word(out->ctx, name);
         buffer_format(out, "%s%s %s PK ", i ? "" : " { ", as_word(out->ctx, type), word);
         if (!text_equal(word, name))
@@ -92,13 +94,14 @@ static void add_relationship(Buffer *out, const Relationship *relationship)
     buffer_add_char(out, '\n');
 }
 
-const char *mermaid_diagram(const TALLOC_CTX *ctx, const RelationList *tables, const RelationshipList *relationships)
+const char *mermaid_diagram(const TALLOC_CTX *ctx, const RelationList *tables, const RelationshipList *relationships,
+                            size_t enough_bytes)
 {
     Buffer out = buffer_new(ctx);
     buffer_add(&out, "erDiagram\n");
-    FOR_EACH (relationship, relationships)
-        add_relationship(&out, relationship);
-    FOR_EACH (table, tables)
-        add_entity(&out, *table);
+    for (size_t i = 0; i < relationships->count && out.length <= enough_bytes; i++)
+        add_relationship(&out, &relationships->items[i]);
+    for (size_t i = 0; i < tables->count && out.length <= enough_bytes; i++)
+        add_entity(&out, tables->items[i]);
     return buffer_text(&out);
 }

@@ -4,4 +4,6 @@
 #include "analysis/structure/relationships.h"
 
 /* Each line stands alone, so the text is still a diagram if it is cut after any of them. */
-const char *mermaid_diagram(const TALLOC_CTX *ctx, const RelationList *tables, const RelationshipList *relationships);
+/* It ends with the first line that makes it longer than `enough_bytes`. */
+const char *mermaid_diagram(const TALLOC_CTX *ctx, const RelationList *tables, const RelationshipList *relationships,
+                            size_t enough_bytes);

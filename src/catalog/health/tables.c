@@ -67,6 +67,14 @@ static Horizon read_horizon(const TALLOC_CTX *ctx, Row row)
                      .held_s = row_real(row, "held_s")};
 }
 
+Error *catalog_is_large(const TALLOC_CTX *ctx, const Db *db, bool *is_large)
+{
+    Rows rows;
+    TRY(db_fetch(ctx, db, &statement_catalog_size, NO_PARAMS, &rows));
+    *is_large = row_bool(rows_at(rows, 0), "is_large");
+    return NULL;
+}
+
 Error *catalog_table_facts(const TALLOC_CTX *ctx, const Db *db, const Schema *schema, TableFacts *facts)
 {
     Batch *batch = batch_new(ctx, db);
@@ -144,7 +152,7 @@ Error *catalog_index_facts(const TALLOC_CTX *ctx, const Db *db, const OidList *t
     const Step *fills = batch_add(batch, &statement_index_fills, PARAMS(text_integer(batch, LEAST_BLOAT_BYTES)));
     const Step *building = batch_add(batch, &statement_tables_being_indexed, NO_PARAMS);
     const Step *clustered = batch_add(batch, &statement_clustered_indexes, NO_PARAMS);
-    SchemaRequest request = {.parts = SCHEMA_INDEXES | SCHEMA_FOREIGN_KEYS | SCHEMA_SIZES,
+    SchemaRequest request = {.parts = SCHEMA_INDEXES | SCHEMA_BRIEF_FOREIGN_KEYS | SCHEMA_SIZES,
                              .oids = *tables,
                              .ignores_privileges = true,
                              .max_measured = MAX_MEASURED_TABLES};

@@ -6,6 +6,8 @@
 #include "analysis/health/policies.h"
 #include "db/db.h"
 
+/* Whether there are so many relations that reading them all takes a good part of a second, or more. */
+Error *catalog_is_large(const TALLOC_CTX *ctx, const Db *db, bool *is_large);
 /* Of every table in `schema`, which the facts then point into. */
 Error *catalog_table_facts(const TALLOC_CTX *ctx, const Db *db, const Schema *schema, TableFacts *facts);
 /* With this server's scans only. Of `tables` and their partitions, or of all if there are none. */

@@ -26,7 +26,8 @@ SELECT t.root, c.oid, n.nspname, c.relname, size.pages, least(c.relallvisible, s
        ARRAY(SELECT attname FROM pg_policy p, pg_depend d, pg_attribute a
              WHERE p.polrelid = t.root AND d.classid = 'pg_policy'::regclass AND d.objid = p.oid
                AND d.refobjid = t.root AND a.attrelid = t.root AND a.attnum = d.refobjsubid) AS policy_columns
-FROM tree t JOIN pg_class c ON c.oid = t.oid JOIN pg_namespace n ON n.oid = c.relnamespace,
+FROM tree t, LATERAL (SELECT * FROM pg_class WHERE oid = t.oid OFFSET 0) c,
+     LATERAL (SELECT nspname FROM pg_namespace WHERE oid = c.relnamespace OFFSET 0) n,
      LATERAL (SELECT coalesce(pg_relation_size(c.oid), 0) / current_setting('block_size')::int OFFSET 0) size(pages)
 WHERE c.relkind IN ('r', 'm')
 ORDER BY t.root, size.pages DESC

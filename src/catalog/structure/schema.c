@@ -15,6 +15,7 @@ enum { MAX_LOCKED_NAMED = 5 };
 typedef void PartReader(const SchemaSteps *steps, Relation *relation, Row row);
 
 typedef struct {
+    SchemaSteps *steps;
     const Step *step;
     PartReader *read;
 } PartStep;
@@ -23,10 +24,8 @@ struct SchemaSteps {
     Batch *batch;
     const Db *db;
     SchemaRequest request;
-    const Step *relations;
-    LIST(PartStep) details;
-    Schema schema; /* as far as it is read */
-    bool has_relations;
+    LIST(PartStep *) details;
+    Schema schema;  /* as far as it is read */
     Relation *last; /* the rows of one relation come together */
     TextStore texts;
 };
@@ -60,12 +59,10 @@ static Relation *read_relation(const TALLOC_CTX *ctx, Row row)
     return relation;
 }
 
-static void read_relations(SchemaSteps *steps)
+static void receive_relations(void *context, Rows rows)
 {
-    if (steps->has_relations)
-        return;
-    steps->has_relations = true;
-    FOR_EACH_ROW (row, steps->relations->rows) {
+    SchemaSteps *steps = context;
+    FOR_EACH_ROW (row, rows) {
         Relation *relation = read_relation(steps, row);
         *LIST_ADD(steps, &steps->schema.by_oid) = relation;
         if (row_bool(row, "is_asked"))
@@ -89,15 +86,13 @@ static const char *kept_text(SchemaSteps *steps, Row row, const char *column)
     return text ? text_store_add(steps, &steps->texts, text, strlen(text)) : NULL;
 }
 
-/* Columns are most of the rows, so they are read while the server is still sending. */
+/* Columns are most of the rows, so libpq is not left to collect them. */
 static bool receive_column(void *context, Row row)
 {
     SchemaSteps *steps = context;
-    read_relations(steps);
     Relation *relation = relation_of(steps, row);
     if (!relation)
         return true;
-    static const char alignments[] = "csid"; /* 1, 2, 4 and 8 bytes */
     *LIST_ADD(steps, &relation->columns) = (Column){
         .name = kept_text(steps, row, "attname"),
         .number = (int)row_integer(row, "attnum"),
@@ -107,7 +102,7 @@ static bool receive_column(void *context, Row row)
         .modifier = (int)row_integer(row, "atttypmod"),
         .category = row_letter(row, "typcategory"),
         .length = (int)row_integer(row, "attlen"),
-        .alignment = 1 << (strchr(alignments, row_letter(row, "attalign")) - alignments),
+        .alignment = (int)row_integer(row, "alignment"),
         .collation = row_oid(row, "attcollation"),
         .is_not_null = row_bool(row, "attnotnull"),
         .is_readable = row_bool(row, "is_readable"),
@@ -193,16 +188,15 @@ static bool name_columns(const Relation *relation, TextList *columns)
 
 static void read_constraint(const SchemaSteps *steps, Relation *relation, Row row)
 {
-    Constraint key = constraint_of(steps, row, relation->name, catalog_read_name(steps, row, "other_oid"));
-    if (!row_bool(row, "has_names")) {
-        if (!name_columns(relation, &key.columns))
-            return;
-        const Relation *target = schema_relation(&steps->schema, row_oid(row, "other_oid"));
-        if (key.kind == CONSTRAINT_FOREIGN_KEY && !(target && name_columns(target, &key.target_columns)))
-            return;
-        key.target = target ? target->name : key.target;
-    }
-    *LIST_ADD(steps, &relation->constraints) = key;
+    const Relation *target = schema_relation(&steps->schema, row_oid(row, "other_oid"));
+    Constraint key =
+        constraint_of(steps, row, relation->name, target ? target->name : catalog_read_name(steps, row, "other_oid"));
+    bool is_whole = key.kind != CONSTRAINT_FOREIGN_KEY || key.target.oid;
+    if (is_whole && !row_bool(row, "has_names"))
+        is_whole = name_columns(relation, &key.columns) && (!target || name_columns(target, &key.target_columns));
+    /* Otherwise a part of it was dropped between two statements. */
+    if (is_whole)
+        *LIST_ADD(steps, &relation->constraints) = key;
 }
 
 static void read_reference(const SchemaSteps *steps, Relation *relation, Row row)
@@ -292,10 +286,23 @@ Step *catalog_add_scoped(Batch *batch, const Db *db, const SchemaRequest *reques
     return batch_add(batch, scoped, all);
 }
 
+static void receive_detail(void *context, Rows rows)
+{
+    const PartStep *detail = context;
+    FOR_EACH_ROW (row, rows) {
+        Relation *relation = relation_of(detail->steps, row);
+        if (relation)
+            detail->read(detail->steps, relation, row);
+    }
+}
+
 static Step *add_detail(SchemaSteps *steps, const Statement *statement, TextList own_params, PartReader *read)
 {
     Step *step = catalog_add_scoped(steps->batch, steps->db, &steps->request, statement, own_params);
-    *LIST_ADD(steps, &steps->details) = (PartStep){step, read};
+    PartStep *detail = *LIST_ADD(steps, &steps->details) = NEW(steps, PartStep);
+    *detail = (PartStep){steps, step, read};
+    step->on_end = receive_detail;
+    step->context = detail;
     return step;
 }
 
@@ -315,13 +322,6 @@ static void add_locking_details(SchemaSteps *steps)
             ->is_optional = true;
 }
 
-static const char *constraint_kinds(unsigned parts)
-{
-    if (!(parts & SCHEMA_OTHER_CONSTRAINTS))
-        return "{f}";
-    return parts & SCHEMA_FOREIGN_KEYS ? "{f,p,u,c,x}" : "{p,u,c,x}";
-}
-
 SchemaSteps *catalog_schema_add(Batch *batch, const Db *db, const SchemaRequest *request)
 {
     SchemaSteps *steps = NEW(batch, SchemaSteps);
@@ -332,20 +332,24 @@ SchemaSteps *catalog_schema_add(Batch *batch, const Db *db, const SchemaRequest 
     const char *comments = flag(parts & SCHEMA_COMMENTS);
     const char *sizes = flag(parts & (SCHEMA_ROUGH_SIZES | SCHEMA_SIZES));
     catalog_add_scoped(batch, db, request, &statement_schema_members, PARAMS(flag(request->with_partitions)));
-    steps->relations = catalog_add_scoped(batch, db, request, &statement_schema_relations,
-                                          PARAMS(comments, sizes, flag(parts & SCHEMA_INDEXES)));
-    if (parts & SCHEMA_COLUMNS) {
-        Step *columns = catalog_add_scoped(batch, db, request, &statement_schema_columns, PARAMS(comments));
+    Step *relations = catalog_add_scoped(batch, db, request, &statement_schema_relations,
+                                         PARAMS(comments, sizes, flag(parts & SCHEMA_INDEXES)));
+    relations->on_end = receive_relations;
+    relations->context = steps;
+    bool has_columns = parts & (SCHEMA_COLUMNS | SCHEMA_BRIEF_COLUMNS);
+    if (has_columns) {
+        Step *columns = catalog_add_scoped(batch, db, request, &statement_schema_columns,
+                                           PARAMS(comments, flag(parts & SCHEMA_COLUMNS)));
         columns->on_row = receive_column;
         columns->context = steps;
     }
     if (parts & SCHEMA_INDEXES)
         add_detail(steps, &statement_schema_indexes, NO_PARAMS, read_index);
-    if (parts & SCHEMA_CONSTRAINTS)
+    if (parts & (SCHEMA_CONSTRAINTS | SCHEMA_BRIEF_FOREIGN_KEYS))
         add_detail(steps, &statement_schema_constraints,
-                   PARAMS("f", flag(parts & SCHEMA_COLUMNS), constraint_kinds(parts)), read_constraint);
+                   PARAMS("f", flag(has_columns), flag(parts & SCHEMA_CONSTRAINTS)), read_constraint);
     if (parts & SCHEMA_REFERENCED_BY)
-        add_detail(steps, &statement_schema_constraints, PARAMS("t", "f", "{f}"), read_reference);
+        add_detail(steps, &statement_schema_constraints, PARAMS("t", "f", "t"), read_reference);
     if (parts & (SCHEMA_SIZES | SCHEMA_DEFINITIONS))
         add_locking_details(steps);
     return steps;
@@ -358,8 +362,8 @@ static const char *what_was_left_out(const SchemaSteps *steps, const Schema *sch
         loss = steps->request.parts & SCHEMA_SIZES ? "Exact sizes and definitions are left out"
                                                    : "Definitions are left out";
     FOR_EACH (detail, &steps->details)
-        if (detail->step->error)
-            return text_format(steps, "%s: %s", loss, detail->step->error->message);
+        if ((*detail)->step->error)
+            return text_format(steps, "%s: %s", loss, (*detail)->step->error->message);
     TextList named = {0};
     size_t count = 0;
     FOR_EACH (relation, &schema->by_oid)
@@ -374,15 +378,6 @@ static const char *what_was_left_out(const SchemaSteps *steps, const Schema *sch
 Schema catalog_schema_read(SchemaSteps *steps)
 {
     Schema *schema = &steps->schema;
-    read_relations(steps);
-    FOR_EACH (detail, &steps->details) {
-        for (size_t i = 0; !detail->step->error && i < detail->step->rows.count; i++) {
-            Row row = rows_at(detail->step->rows, i);
-            Relation *relation = relation_of(steps, row);
-            if (relation)
-                detail->read(steps, relation, row);
-        }
-    }
     schema_settle(schema);
     schema->left_out = what_was_left_out(steps, schema);
     return *schema;

@@ -10,18 +10,19 @@
 #include "db/batch.h"
 
 typedef enum {
-    SCHEMA_COLUMNS = 1,
-    SCHEMA_INDEXES = 2,
-    SCHEMA_FOREIGN_KEYS = 4,
-    SCHEMA_OTHER_CONSTRAINTS = 8,
-    SCHEMA_CONSTRAINTS = SCHEMA_FOREIGN_KEYS | SCHEMA_OTHER_CONSTRAINTS,
-    SCHEMA_REFERENCED_BY = 16,
-    SCHEMA_COMMENTS = 32,
-    SCHEMA_ROUGH_SIZES = 64, /* with indexes and TOAST, as of the last VACUUM or ANALYZE */
+    SCHEMA_COLUMNS = 1 << 0,
+    SCHEMA_INDEXES = 1 << 1,
+    SCHEMA_CONSTRAINTS = 1 << 2, /* foreign keys among them */
+    SCHEMA_REFERENCED_BY = 1 << 3,
+    SCHEMA_COMMENTS = 1 << 4,
+    SCHEMA_ROUGH_SIZES = 1 << 5, /* with indexes and TOAST, as of the last VACUUM or ANALYZE */
     /* These two take locks and cost more. They skip locked relations, which `left_out` then names. */
-    SCHEMA_SIZES = 128,       /* exact, and rough for what is not measured */
-    SCHEMA_DEFINITIONS = 256, /* the SQL text of defaults, indexes and constraints, for the parts asked for */
-    SCHEMA_EVERYTHING = 511,
+    SCHEMA_SIZES = 1 << 6,       /* exact, and rough for what is not measured */
+    SCHEMA_DEFINITIONS = 1 << 7, /* the SQL text of defaults, indexes and constraints, for the parts asked for */
+    SCHEMA_EVERYTHING = (1 << 8) - 1,
+    /* Cheaper forms, for a reader of the whole database. */
+    SCHEMA_BRIEF_COLUMNS = 1 << 8,      /* no modifier, storage, collation or default; `type_name` only if NOT NULL */
+    SCHEMA_BRIEF_FOREIGN_KEYS = 1 << 9, /* no other constraints, and no `target_columns` */
 } SchemaPart;
 
 /* Partitions are always read with their parent, with their figures, their indexes and the foreign keys declared on

@@ -1,12 +1,17 @@
--- $4: with comments. A look-up for each column would take most of the time, so the common types, whose oids never change,
--- get none.
+-- $4: with comments; $5: in full.
+-- A look-up for each column would take most of the time, so the common types, whose oids never change, get none.
 SELECT s.oid AS relation, a.*
 FROM (SELECT oid, has_table_privilege(oid, 'SELECT') AS is_readable,
              $4::bool AND EXISTS (SELECT FROM pg_description WHERE objoid = scope.oid OFFSET 0) AS has_comments
       FROM scope WHERE is_asked OFFSET 0) s,
 LATERAL (
-    SELECT attname, attnum, atttypid, atttypmod, attlen, attalign, attcollation, attnotnull, atthasdef, attidentity,
-           attgenerated, format_type(atttypid, atttypmod) AS type_name,
+    SELECT attname, attnum, atttypid, attnotnull,
+           CASE WHEN $5::bool OR attnotnull THEN format_type(atttypid, atttypmod) END AS type_name,
+           CASE WHEN $5 THEN atttypmod END AS atttypmod, CASE WHEN $5 THEN attcollation END AS attcollation,
+           CASE WHEN $5 THEN attlen END AS attlen,
+           CASE WHEN $5 THEN CASE attalign WHEN 'c' THEN 1 WHEN 's' THEN 2 WHEN 'i' THEN 4 ELSE 8 END END AS alignment,
+           CASE WHEN $5 THEN atthasdef END AS atthasdef, CASE WHEN $5 THEN attidentity END AS attidentity,
+           CASE WHEN $5 THEN attgenerated END AS attgenerated,
            CASE WHEN atttypid IN (23, 20, 1700, 21, 701) THEN 'N'
                 WHEN atttypid IN (25, 1043, 1042) THEN 'S'
                 WHEN atttypid IN (1184, 1114, 1082) THEN 'D'

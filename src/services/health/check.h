@@ -28,8 +28,8 @@ struct FactSource {
     const FactSource *uses[MAX_SOURCES_NAMED];  /* read first too, but it can do without them */
     /* Optional: the first reading of counters, as the watch begins. Not called if there is no watch. */
     Error *(*begin)(Diagnosis *diagnosis, void *facts);
-    /* Optional, for a long reading that needs no other source. It runs on a second thread and connection, during
-     * STAGE_CATALOG. Its source is of STAGE_ASIDE, and may do without `read`. */
+    /* Optional, for a long reading that needs no other source. In a large catalog it runs on a second thread and
+     * connection, during STAGE_CATALOG. Its source is of STAGE_ASIDE, and may do without `read`. */
     Error *(*read_aside)(const TALLOC_CTX *ctx, const Db *db, void *facts);
     /* The message and hint of an error become the reason of the checks that are skipped. */
     Error *(*read)(Diagnosis *diagnosis, void *facts);

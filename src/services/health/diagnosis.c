@@ -1,6 +1,6 @@
 /* A run has three steps. It lists the sources that the wanted checks need, each after those that it needs in turn.
- * It reads them stage by stage, while one more thread takes the long ones that stand alone, and another watches the
- * sessions of a busy database. Then it applies the rule of each check whose sources were all read; the others get the
+ * It reads them stage by stage, while one thread watches the sessions of a busy database, and another reads the long
+ * ones of a large catalog. Then it applies the rule of each check whose sources were all read; the others get the
  * failure as their reason. */
 
 #include "services/health/diagnosis.h"
@@ -9,6 +9,7 @@
 
 #include "analysis/health/merging.h"
 #include "base/text.h"
+#include "catalog/health/tables.h"
 #include "services/fan_out.h"
 #include "services/health/areas.h"
 #include "services/health/watcher.h"
@@ -144,11 +145,17 @@ static Error *begin_watch(Diagnosis *diagnosis)
     return NULL;
 }
 
-static Error *read_stage(Diagnosis *diagnosis, FactStage stage)
+static size_t readings_ended(const Diagnosis *diagnosis)
 {
     size_t ended = 0;
     FOR_EACH (reading, &diagnosis->readings)
         ended += (*reading)->has_ended;
+    return ended;
+}
+
+static Error *read_stage(Diagnosis *diagnosis, FactStage stage)
+{
+    size_t ended = readings_ended(diagnosis);
     FOR_EACH (entry, &diagnosis->readings) {
         Reading *reading = *entry;
         const FactSource *source = reading->source;
@@ -177,7 +184,7 @@ static Error *read_aside(DatabaseJob *job)
     return source->read_aside(job, job->db, job->result);
 }
 
-static FanOut *begin_aside(Diagnosis *diagnosis)
+static DatabaseJobList jobs_aside(Diagnosis *diagnosis)
 {
     Call *call = diagnosis->call;
     DatabaseJobList jobs = {0};
@@ -189,13 +196,20 @@ static FanOut *begin_aside(Diagnosis *diagnosis)
         reading->aside = *LIST_ADD(call, &jobs) = NEW(call, DatabaseJob);
         *reading->aside = (DatabaseJob){call->db, reading->source, reading->facts};
     }
-    return fan_out_begin(call, &jobs, read_aside, 1);
+    return jobs;
 }
 
-static Error *read_on_two_connections(Diagnosis *diagnosis)
+/* A server in trouble may have few connections to spare, so a second is taken only where it saves seconds. */
+static Error *read_catalog(Diagnosis *diagnosis)
 {
-    FanOut *aside = begin_aside(diagnosis);
-    Error *error = read_stage(diagnosis, STAGE_CATALOG);
+    Call *call = diagnosis->call;
+    DatabaseJobList jobs = jobs_aside(diagnosis);
+    bool is_large = false;
+    Error *error = jobs.count > 0 ? catalog_is_large(call, call->db, &is_large) : NULL;
+    if (is_fatal(error, readings_ended(diagnosis) > 0))
+        return error;
+    FanOut *aside = fan_out_begin(call, &jobs, read_aside, is_large ? 1 : 0);
+    error = read_stage(diagnosis, STAGE_CATALOG);
     if (error)
         fan_out_drop_rest(aside);
     Error *cancelled = fan_out_end(aside);
@@ -214,7 +228,7 @@ static Error *read_sources(Diagnosis *diagnosis)
     }
     TRY(begin_watch(diagnosis));
     TRY(read_stage(diagnosis, STAGE_URGENT));
-    TRY(read_on_two_connections(diagnosis));
+    TRY(read_catalog(diagnosis));
     TRY(read_stage(diagnosis, STAGE_PLANNING));
     if (diagnosis->watcher)
         TRY(watcher_wait(diagnosis->watcher));

@@ -97,7 +97,7 @@ static Error *run(Call *call, Report *report)
     TRY(call_table(call, "to", &to));
     if (to.oid && !from.oid)
         return error_new(call, ERROR_USAGE, "to needs table: the join path runs from table to it.");
-    SchemaRequest request = {.parts = SCHEMA_COLUMNS | SCHEMA_CONSTRAINTS,
+    SchemaRequest request = {.parts = SCHEMA_BRIEF_COLUMNS | SCHEMA_CONSTRAINTS,
                              .ignores_configured_schema = is_outside_scope(call, &from) || is_outside_scope(call, &to)};
     Schema schema;
     TRY(catalog_schema(call, call->db, &request, &schema));
@@ -114,7 +114,8 @@ static Error *run(Call *call, Report *report)
         report_note(report, "No foreign key is declared here, and the names of the columns suggest none.");
     RelationList tables = tables_shown(call, &schema, &relationships, from.oid, to.oid);
     add_tables(report, &tables, &relationships);
-    report->diagram = mermaid_diagram(call, &tables, &relationships);
+    report->diagram = mermaid_diagram(call, &tables, &relationships, call->print.max_bytes);
+    report->diagram_is_cut = strlen(report->diagram) > call->print.max_bytes;
     return NULL;
 }
 
