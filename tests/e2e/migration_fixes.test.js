@@ -42,6 +42,7 @@ const statements = [
   [plain, `ALTER TABLE "T t" ALTER v TYPE varchar(5)`],
   [plain, `BEGIN; CREATE INDEX CONCURRENTLY k ON p (id); COMMIT`, "CREATE INDEX k ON p (id)"],
   [indexed, "DROP INDEX i"],
+  [indexed, "DROP INDEX i CASCADE"],
   [indexed, "REINDEX INDEX i"],
   [indexed, "REFRESH MATERIALIZED VIEW mv"],
   [large, "UPDATE big AS b SET a = b.id * 2"],

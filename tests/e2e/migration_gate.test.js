@@ -155,6 +155,15 @@ test("a list of indexes is dropped concurrently, one by one", async () => {
   assert.deepEqual(fix.match(/DROP INDEX.*/g), ["DROP INDEX CONCURRENTLY public.big_name;", "DROP INDEX CONCURRENTLY public.ev1_k;"]);
 });
 
+test("CASCADE does not excuse the lock of a DROP INDEX on which nothing depends", async () => {
+  const { fix } = stopping(await check("DROP INDEX big_name CASCADE")).find((finding) => finding.fix);
+  assert.deepEqual(fix.match(/DROP INDEX.*/g), ["DROP INDEX CONCURRENTLY public.big_name;"]);
+  const referred = await check(`CREATE UNIQUE INDEX CONCURRENTLY by_name ON big (name);
+    CREATE TABLE tags (name text REFERENCES big (name)); DROP INDEX by_name CASCADE`);
+  assert.equal(findings(referred, "BREAKS_DEPENDENTS").length, 1);
+  assert.ok(findings(referred).every((finding) => !finding.fix?.includes("DROP INDEX CONCURRENTLY public.by_name")));
+});
+
 test("an empty database stops as much with assume_large", () => {
   for (const sql of ["CREATE INDEX ON big (at)", "TRUNCATE small", "ALTER TABLE big ADD a int NOT NULL"]) {
     const { status, report } = gate(empty, [sql]);
@@ -182,6 +191,7 @@ test("a comment accepts one code of one statement", async () => {
     findings(report).filter((f) => f.severity !== "low").map((f) => `${f.line} ${f.severity} ${f.code}`),
     ["3 high DATA_LOSS", "2 medium BREAKS_CLIENTS", "2 info DATA_LOSS"],
   );
+  assert.deepEqual(findings(report, "DATA_LOSS").map((f) => f.message.includes("If that is meant")), [true, false]);
 });
 
 test("files and folders are followed in order on one model", () => {
@@ -197,6 +207,8 @@ test("files and folders are followed in order on one model", () => {
     "db/R__view.sql": "CREATE OR REPLACE VIEW v AS SELECT c FROM big",
     "db/notes.txt": "no SQL",
     "prisma/migrations/1_a/migration.sql": "ALTER TABLE big ADD z int;\nDROP INDEX CONCURRENTLY big_name;",
+    "open/1.sql": "BEGIN;\nCREATE TABLE fresh ();",
+    "open/2.sql": "BEGIN; CREATE TABLE later (); COMMIT; BEGIN;",
     "go/1_a.up.sql": "ALTER TABLE big ADD y int",
     "go/1_a.down.sql": "ALTER TABLE big DROP y",
     "flyway/V1__reindex.sql": "REINDEX INDEX CONCURRENTLY big_name",
@@ -209,6 +221,7 @@ test("files and folders are followed in order on one model", () => {
   }
   const places = (...args) => stopping(gate(filled, args, { cwd }).report).map((f) => `${f.file}:${f.line} ${f.code}`);
   assert.deepEqual(places("@db"), ["db/V10__index.sql:2 BLOCKS_WRITES"]);
+  assert.deepEqual(places("@open"), ["open/1.sql:2 NOT_UNDERSTOOD"]);
   assert.deepEqual(places("@db/V1__add.sql", "@db/V2__rename.sql"), ["db/V2__rename.sql:1 WILL_FAIL"]);
   assert.match(places("@prisma/migrations")[0], /1_a\/migration.sql:2 WILL_FAIL/);
   assert.deepEqual(places("@prisma/migrations", "--in-transaction", "false"), []);

@@ -206,11 +206,12 @@ void drop_dependents(Run *run, ModelObject *entity, const ModelColumn *column, b
                            cascades);
 }
 
-void drop_referring_keys(Run *run, ModelObject *table, const ModelObject *index, const char *object, bool cascades)
+bool drop_referring_keys(Run *run, ModelObject *table, const ModelObject *index, const char *object, bool cascades)
 {
     Victims victims = {0};
     collect_keys(run, table, NULL, index, cascades, &victims);
     report_dropped_victims(run, &victims, object, cascades);
+    return victims.count > 0;
 }
 
 void refuse_type_change(Run *run, ModelObject *table, const ModelColumn *column)

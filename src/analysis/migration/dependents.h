@@ -16,7 +16,8 @@ void report_dropped_victims(Run *run, const Victims *victims, const char *object
 
 /* Collects and reports them, with the foreign keys. */
 void drop_dependents(Run *run, ModelObject *entity, const ModelColumn *column, bool cascades);
-void drop_referring_keys(Run *run, ModelObject *table, const ModelObject *index, const char *object, bool cascades);
+/* Whether there were any. */
+bool drop_referring_keys(Run *run, ModelObject *table, const ModelObject *index, const char *object, bool cascades);
 void drop_constraint(Run *run, ModelConstraint *constraint);
 void drop_index(Run *run, ModelObject *index);
 void refuse_type_change(Run *run, ModelObject *table, const ModelColumn *column);

@@ -93,13 +93,12 @@ static void follow_drop_index(Run *run, ModelObject *index)
         return;
     }
     drop_index(run, index);
-    drop_referring_keys(run, table, index, run_name(run, index), ddl->cascades);
-    bool has_gentle_form = !entity_is_partitioned(table) && !ddl->cascades;
+    bool has_dependents = drop_referring_keys(run, table, index, run_name(run, index), ddl->cascades);
     if (ddl->is_concurrent) {
-        if (!has_gentle_form || ddl->names.count > 1)
+        if (entity_is_partitioned(table) || ddl->cascades || ddl->names.count > 1)
             run_fails(run, run_name(run, index),
                       "CONCURRENTLY drops one index of an unpartitioned table, without CASCADE.");
-    } else if (!has_gentle_form) {
+    } else if (entity_is_partitioned(table) || (ddl->cascades && has_dependents)) {
         safer_is_impossible(run, NULL); /* a fix for the others of its list would leave this one out */
     } else {
         safer_add(run, step_gentle(RUNS_CONCURRENTLY), "DROP INDEX CONCURRENTLY %s%s",

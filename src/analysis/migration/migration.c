@@ -237,6 +237,18 @@ static bool starts_in_transaction(const Run *run, const DdlScript *script)
     return script->is_one_transaction;
 }
 
+/* Pasted text may be only the start of a script; a file is run as it is. */
+static void report_missing_commit(Run *run, const DdlScript *script)
+{
+    static const char harm[] = "psql would roll it back, and a runner that stays connected would keep its locks";
+    const Ddl *last = &script->statements.items[script->statements.count - 1];
+    if (script->file && last->kind != DDL_BEGIN)
+        migration_finding(run->report, last, SEVERITY_MEDIUM, "NOT_UNDERSTOOD", NULL,
+                          "The file ends without COMMIT after line %zu: %s.", last->line, harm);
+    else
+        report_note(run->report, "%s ends without COMMIT: %s.", script->file ? script->file : "The script", harm);
+}
+
 /* Each file has a session of its own. */
 static void follow_script(Run *run, const DdlScript *script)
 {
@@ -255,9 +267,8 @@ static void follow_script(Run *run, const DdlScript *script)
             "Line %zu and the rest of its file are not checked: the migration takes over a million locks.", ddl->line);
         break;
     }
-    const char *name = script->file ? script->file : "The script";
     if (run->is_in_transaction && !is_wrapped)
-        report_note(run->report, "%s ends without COMMIT: its locks stay, and psql would roll it back.", name);
+        report_missing_commit(run, script);
     if (script->down_line)
         report_note(run->report, "The down migration, from line %zu on, is not checked.", script->down_line);
     commit(run);

@@ -81,10 +81,11 @@ static void report_loss(Report *report, const Probe *probe)
         return;
     const char *amount = is_counted ? text_format(report, ": %s would be lost", counted(report, probe))
                                     : text_format(report, ", and its data is lost (table: %s)", probe->estimate);
+    const char *advice = " If that is meant, put \"-- pgsounder: accept DATA_LOSS\" and the reason above it.";
+    if (text_list_has(&probe->ddl->accepted, "DATA_LOSS"))
+        advice = "";
     Finding *finding = migration_finding(report, probe->ddl, SEVERITY_HIGH, "DATA_LOSS", probe->object,
-                                         "Line %zu %s%s. If that is meant, put \"-- pgsounder: accept DATA_LOSS\" and "
-                                         "the reason above it.",
-                                         probe->ddl->line, probe->offence, amount);
+                                         "Line %zu %s%s.%s", probe->ddl->line, probe->offence, amount, advice);
     finding->count = is_counted ? probe->count : 0;
     finding->sql = probe->evidence;
     finding->weight = DBL_MAX; /* just below a failure */
