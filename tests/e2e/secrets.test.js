@@ -234,6 +234,16 @@ test("in a composite value only the secret fields are hidden", async () => {
   ]);
 });
 
+test("information_schema shows no constant that is the default of a secret column", async (t) => {
+  database.psql("CREATE TABLE vault (api_key text DEFAULT 'SECRET7', token text DEFAULT md5(random()::text), plan text DEFAULT 'free')");
+  t.after(() => database.psql("DROP TABLE vault"));
+  const defaults = "FROM information_schema.columns WHERE table_name = 'vault' ORDER BY ordinal_position";
+  await expectRows([
+    [`SELECT column_name, column_default ${defaults}`, ["api_key", hidden], ["token", "md5((random())::text)"], ["plan", "'free'::text"]],
+  ]);
+  assert.doesNotMatch(await tools.text("query", { sql: `SELECT * ${defaults}` }), /SECRET7/);
+});
+
 test("the value of a key that names a secret is hidden, with or without its key", async () => {
   await expectRows([
     ["SELECT key AS a, value AS b FROM options WHERE id < 3", ["theme", "dark"], ["smtp_password", hidden]],

@@ -8,6 +8,7 @@
 typedef struct {
     bool holds_keys;
     bool holds_values;
+    bool holds_defaults;
     bool holds_sql;
 } MaskedColumn;
 
@@ -53,7 +54,9 @@ static void mask_column(ReportTable *table, const MaskPolicy *policy, const Text
         Cell *cell = &cells[at];
         if (cell->kind != CELL_TEXT && cell->kind != CELL_JSON)
             continue;
-        if (use.holds_values && secrecy_hides(secrecy_of_row(policy, uses, cell - column, count, column), cell->text))
+        /* A default that calls a function, such as gen_random_uuid(), gives nothing away. */
+        bool is_value = use.holds_values || (use.holds_defaults && strchr("'0123456789", cell->text[0]));
+        if (is_value && secrecy_hides(secrecy_of_row(policy, uses, cell - column, count, column), cell->text))
             *cell = cell_text(REDACTED);
         else if (use.holds_sql)
             mask_sql_cell(table, policy, known, cell);
@@ -76,6 +79,7 @@ void mask_table(ReportTable *table, const MaskPolicy *policy, const TextList *ca
     for (size_t i = 0; i < count; i++) {
         const char *name = table->columns.items[i];
         uses[i].holds_values = has_keys && name_is_of_values(name);
+        uses[i].holds_defaults = has_keys && text_equal(name, "column_default");
         uses[i].holds_sql = callers_texts && holds_sql(table, i);
         mask_column(table, policy, callers_texts, uses, i);
     }

@@ -18,6 +18,7 @@ enum {
     MAX_CARD_DIGITS = 19,
     MAX_CARD_BYTES = 23, /* with hyphens */
     MAX_LABEL_BYTES = 40,
+    MAX_COMMAND_BYTES = 512,
 };
 
 static bool hide(TextSearch *search, const char *start, const char *end)
@@ -57,6 +58,20 @@ static bool hide_url_password(TextSearch *search, const char *authority)
     if (!at_sign && at > after_port && search_is_cut_at(search, at))
         return hide(search, password, at);
     return at_sign && hide(search, password, at_sign);
+}
+
+/* curl -u user:password. Other programs take -u for something else, such as docker's 1000:1000. */
+static bool hide_curl_password(TextSearch *search, const char *option, const char *end)
+{
+    size_t length = (size_t)(end - option);
+    bool is_user_option = (length == 2 && option[1] == 'u') || (length == 6 && text_starts_with(option, "--user"));
+    size_t before = MIN((size_t)(option - search->start), MAX_COMMAND_BYTES);
+    if (!is_user_option || *end != ' ' || !memmem(option - before, before, "curl ", strlen("curl ")))
+        return false;
+    const char *user = end + strspn(end, " \"'\\");
+    const char *colon = user + strcspn(user, ": \t\r\n");
+    const char *enders = user[-1] == ' ' ? "\"'\\\r\n \t" : "\"'\\\r\n";
+    return *colon == ':' && colon[1] != '$' && hide(search, colon + 1, colon + 1 + strcspn(colon + 1, enders));
 }
 
 /* Whoever knows the path of these can post to them. */
@@ -285,7 +300,8 @@ bool find_secret_shape(TextSearch *search, const char *word, const char *end)
     if (*end == ' ' && length == strlen("bearer") && strncasecmp(word, "bearer", length) == 0)
         return hide_bearer_token(search, end + 1);
     if (*word == '-')
-        return text_starts_with(word, "-----BEGIN ") && hide_private_key(search, end);
+        return text_starts_with(word, "-----BEGIN ") ? hide_private_key(search, end)
+                                                     : hide_curl_password(search, word, end);
     if (opens_iban(word))
         return hide_iban(search, word);
     return (length >= MIN_KEY_BYTES || *end == '.') && hide_prefixed_key(search, word, end);
