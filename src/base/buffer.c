@@ -46,8 +46,12 @@ static bool is_control(uint32_t code)
 
 static void add_escape(Buffer *buffer, uint32_t code)
 {
-    if (code == '\n' || code == '\r' || code == '\t')
-        buffer_format(buffer, "\\%c", code == '\n' ? 'n' : code == '\r' ? 'r' : 't');
+    if (code == '\n')
+        buffer_add(buffer, "\\n");
+    else if (code == '\r')
+        buffer_add(buffer, "\\r");
+    else if (code == '\t')
+        buffer_add(buffer, "\\t");
     else if (code < 0x80)
         buffer_format(buffer, "\\x%02x", code);
     else

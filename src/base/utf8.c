@@ -14,7 +14,7 @@ size_t utf8_decode(const char *text, size_t length, uint32_t *code)
     *code = lead;
     if (lead < 0x80)
         return 1;
-    size_t width = lead >= 0xf0 ? 4 : lead >= 0xe0 ? 3 : 2;
+    size_t width = 2 + (lead >= 0xe0) + (lead >= 0xf0);
     if (lead < 0xc2 || lead > 0xf4 || width > length)
         return 0;
     *code = lead & (0x7fU >> width);

@@ -142,9 +142,11 @@ const char *flag_usage(const TALLOC_CTX *ctx, const Arg *arg)
 const char *arg_explanation(const TALLOC_CTX *ctx, const Arg *arg)
 {
     /* MCP gets these two without help, which tools/list would repeat for every tool. */
-    const char *help = text_equal(arg->name, "database") && !arg->help ? "Which of the configured databases"
-                       : text_equal(arg->name, "offset")               ? "Rows to skip"
-                                                                       : arg->help;
+    const char *help = arg->help;
+    if (text_equal(arg->name, "database") && !help)
+        help = "Which of the configured databases";
+    else if (text_equal(arg->name, "offset"))
+        help = "Rows to skip";
     TextList parts = {0};
     if (help)
         *LIST_ADD(ctx, &parts) = help;

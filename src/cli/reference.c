@@ -73,14 +73,15 @@ void reference_markdown(Buffer *out, const CommandList *commands)
 /* One line of text, which roff must not take for a request. */
 static void add_roff(Buffer *out, const char *opening, const char *text, const char *closing)
 {
+    static const char special[] = "-\\'`";
+    static const char *const escapes[] = {"\\-", "\\e", "\\(aq", "\\(ga"};
     buffer_format(out, "%s\\&", opening);
     for (; *text; text++) {
-        const char *escape = *text == '-'    ? "\\-"
-                             : *text == '\\' ? "\\e"
-                             : *text == '\'' ? "\\(aq"
-                             : *text == '`'  ? "\\(ga"
-                                             : NULL;
-        buffer_add_bytes(out, escape ? escape : text, escape ? strlen(escape) : 1);
+        const char *found = strchr(special, *text);
+        if (found)
+            buffer_add(out, escapes[found - special]);
+        else
+            buffer_add_char(out, *text);
     }
     buffer_format(out, "%s\n", closing);
 }

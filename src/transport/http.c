@@ -154,9 +154,10 @@ Error *http_serve(const TALLOC_CTX *ctx, Runner *runner, const char *listen)
     TRY(microhttpd_load(server));
     TRY(runner_start_telemetry(runner, "stderr"));
 
-    const char *configured = runner->config->http.listen;
+    if (!listen)
+        listen = runner->config->http.listen;
     int listener;
-    TRY(socket_listen(server, listen ? listen : configured ? configured : "8080", &listener));
+    TRY(socket_listen(server, listen ? listen : "8080", &listener));
     /* Whichever thread a signal interrupts goes on; this one sees the count by its next sweep. */
     const struct sigaction stop = {.sa_handler = on_signal, .sa_flags = SA_RESTART};
     sigaction(SIGINT, &stop, NULL);

@@ -74,9 +74,9 @@ static void summarize(Report *report, const Kind *kind, size_t rest)
     *summary = (Finding){.severity = summary->severity, .code = summary->code, .weight = summary->weight};
     summary->count = (int64_t)rest;
     summary->message =
-        text_format(report, "%s %s%s%s%s. diagnose with focus %s lists them.", text_count(report, (double)rest),
+        text_format(report, "%s %s%s%s%s. diagnose with focus %s lists %s.", text_count(report, (double)rest),
                     rest < kind->seen ? "more" : "not shown", *examples ? ": " : "", examples,
-                    *examples && rest > kind->objects.count ? ", …" : "", kind->code);
+                    *examples && rest > kind->objects.count ? ", …" : "", kind->code, rest == 1 ? "it" : "them");
 }
 
 /* A folded index would cost a second search to get its fix. */

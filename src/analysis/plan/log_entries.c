@@ -53,7 +53,10 @@ const char *log_add_json_string(Buffer *out, const char *text, const char *end)
             return quote;
         const char *letter = memchr(letters, escape[1], sizeof letters - 1);
         bool is_control = escape[1] == 'u' && quote - escape >= 6;
-        buffer_add_bytes(out, letter ? &controls[letter - letters] : is_control ? " " : escape + 1, 1);
+        if (letter)
+            buffer_add_char(out, controls[letter - letters]);
+        else
+            buffer_add_bytes(out, is_control ? " " : escape + 1, 1);
         text = escape + (is_control ? 6 : 2);
     }
 }

@@ -11,7 +11,9 @@ enum { MAX_EXPRESSION_BYTES = 240, MAX_INDENTED_DEPTH = 24 };
 
 Cell cell_ms(const TALLOC_CTX *ctx, double milliseconds)
 {
-    return cell_real(ctx, milliseconds, milliseconds < 1 ? 3 : milliseconds < 100 ? 2 : 1);
+    if (milliseconds < 1)
+        return cell_real(ctx, milliseconds, 3);
+    return cell_real(ctx, milliseconds, milliseconds < 100 ? 2 : 1);
 }
 
 static void add_type(Buffer *out, const PlanNode *node)
@@ -138,7 +140,9 @@ static const char *all_keys_of(const TALLOC_CTX *ctx, const PlanNode *node)
 
 static double own_work(const PlanNode *node)
 {
-    return !isnan(node->self_ms) ? node->self_ms : isnan(node->self_cost) ? 0 : node->self_cost;
+    if (!isnan(node->self_ms))
+        return node->self_ms;
+    return isnan(node->self_cost) ? 0 : node->self_cost;
 }
 
 static int costliest_first(const void *a, const void *b)

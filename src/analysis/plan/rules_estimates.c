@@ -84,11 +84,13 @@ static void report_mismatch(Rules *rules, const PlanNode *node, double error)
     const TALLOC_CTX *ctx = rules->matches;
     RowCounts rows = counts_of(node);
     bool analyze_helps = false;
-    const char *advice = node->relation                   ? scan_advice(rules, node, &analyze_helps)
-                         : node_is(node, "Function Scan") ? "ALTER FUNCTION ... ROWS sets the estimate."
-                         : node_text(node, "Join Type")
-                             ? "The inputs do not explain it: check the statistics of the join columns."
-                             : "Check the statistics of the columns that it uses.";
+    const char *advice = "Check the statistics of the columns that it uses.";
+    if (node->relation)
+        advice = scan_advice(rules, node, &analyze_helps);
+    else if (node_is(node, "Function Scan"))
+        advice = "ALTER FUNCTION ... ROWS sets the estimate.";
+    else if (node_text(node, "Join Type"))
+        advice = "The inputs do not explain it: check the statistics of the join columns.";
     Finding *finding = rules_match(rules, node, SEVERITY_MEDIUM, "ROW_ESTIMATE_MISMATCH",
                                    "%s gave %s rows%s, %s times %s than the %s planned. %s",
                                    node->relation ? node->type : node_title(ctx, node), text_count(ctx, rows.actual),

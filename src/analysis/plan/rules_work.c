@@ -153,13 +153,17 @@ static void check_nested_loop(Rules *rules, const PlanNode *node)
     bool is_lookup = node_text(source, "Index Cond") || node_text(source, "Recheck Cond");
     bool is_misjudged = outer->actual_rows >= 10 * outer->planned_rows;
     double share = rules_share(rules, node) - rules_share(rules, outer);
-    Severity severity = share < NOTABLE_SHARE || (is_lookup && !is_analyzed) ? SEVERITY_LOW
-                        : is_lookup || share < DOMINANT_SHARE                ? SEVERITY_MEDIUM
-                                                                             : SEVERITY_HIGH;
-    const char *advice = is_misjudged ? text_format(ctx, "The planner expected %s: mend that estimate first.",
-                                                    text_count(ctx, outer->planned_rows * node->loops))
-                         : is_lookup  ? "Each is an index lookup: filter the outer rows earlier if you can."
-                                      : "Index the join columns, or join on an equality so that it can hash.";
+    Severity severity = SEVERITY_HIGH;
+    if (share < NOTABLE_SHARE || (is_lookup && !is_analyzed))
+        severity = SEVERITY_LOW;
+    else if (is_lookup || share < DOMINANT_SHARE)
+        severity = SEVERITY_MEDIUM;
+    const char *advice = "Index the join columns, or join on an equality so that it can hash.";
+    if (is_misjudged)
+        advice = text_format(ctx, "The planner expected %s: mend that estimate first.",
+                             text_count(ctx, outer->planned_rows * node->loops));
+    else if (is_lookup)
+        advice = "Each is an index lookup: filter the outer rows earlier if you can.";
     rules_match(rules, source, severity, "NESTED_LOOP_HIGH_LOOPS",
                 "A nested loop goes through %s %s%s times (%.0f%% of the %s). %s", node_title(ctx, source),
                 is_analyzed ? "" : "about ", text_count(ctx, loops), 100 * fmax(share, 0),
@@ -177,9 +181,9 @@ static void check_subplan(Rules *rules, const PlanNode *node)
     const TALLOC_CTX *ctx = rules->matches;
     const PlanNode *source = source_of(node);
     const char *name = node_text(node, "Subplan Name");
-    Severity severity = share < NOTABLE_SHARE         ? SEVERITY_LOW
-                        : node_is(source, "Seq Scan") ? SEVERITY_HIGH
-                                                      : SEVERITY_MEDIUM;
+    Severity severity = node_is(source, "Seq Scan") ? SEVERITY_HIGH : SEVERITY_MEDIUM;
+    if (share < NOTABLE_SHARE)
+        severity = SEVERITY_LOW;
     rules_match(rules, source, severity, "SUBPLAN_PER_ROW",
                 "%s (%s) runs once a row, %s%s times (%s). Rewrite the subquery as a join, or NOT IN as NOT EXISTS.",
                 name ? name : "A subplan", node_title(ctx, source), rules->plan->is_analyzed ? "" : "about ",

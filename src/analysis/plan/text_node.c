@@ -155,10 +155,13 @@ static void read_target(const TALLOC_CTX *ctx, const char *text, const char *key
 static bool read_join(const TALLOC_CTX *ctx, const char *text, json_t *node)
 {
     bool is_loop = accept(&text, "Nested Loop");
-    const char *type = is_loop                  ? "Nested Loop"
-                       : accept(&text, "Hash")  ? "Hash Join"
-                       : accept(&text, "Merge") ? "Merge Join"
-                                                : NULL;
+    const char *type = NULL;
+    if (is_loop)
+        type = "Nested Loop";
+    else if (accept(&text, "Hash"))
+        type = "Hash Join";
+    else if (accept(&text, "Merge"))
+        type = "Merge Join";
     if (!type || !(is_loop || (text_ends_with(text, "Join") && !text_starts_with(text, "on "))))
         return false;
     size_t length = strlen(text) > strlen(" Join") ? strlen(text) - strlen(" Join") : 0;

@@ -95,9 +95,9 @@ void suspect_times(Checks *checks, const Profile *profile)
 static void suspect_disorder(Checks *checks, const ProfileColumn *earlier, const ProfileColumn *later)
 {
     /* A date has no hour to compare; and two readings of the clock for one row may differ a little, either way. */
-    const char *allowance = earlier->kind == VALUE_DATE ? ""
-                            : later->kind == VALUE_DATE ? "::date"
-                                                        : " - interval '1 second'";
+    const char *allowance = "";
+    if (earlier->kind != VALUE_DATE)
+        allowance = later->kind == VALUE_DATE ? "::date" : " - interval '1 second'";
     const char *condition = text_format(checks, "%s < %s%s", later->quoted, earlier->quoted, allowance);
     checks_add(checks, SEVERITY_MEDIUM, "DATE_ORDER", later, condition,
                "have %s before %s, so the time between them is negative.", later->quoted, earlier->quoted)

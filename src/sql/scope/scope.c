@@ -8,7 +8,7 @@
 /* A step is about one comparison of names. Stars can double the columns at each level, so the work needs a bound. */
 enum { BASE_STEPS = 10000000, STEPS_FOR_A_NODE = 200 };
 
-static Scope *new_scope(const TALLOC_CTX *ctx, const SqlNode *root, ScopeCatalog *catalog, void *data)
+const Scope *scope_resolve(const TALLOC_CTX *ctx, const SqlNode *root, ScopeCatalog *catalog, void *data)
 {
     assert(!root->parent);
     Scope *scope = NEW(ctx, Scope);
@@ -17,23 +17,7 @@ static Scope *new_scope(const TALLOC_CTX *ctx, const SqlNode *root, ScopeCatalog
     scope->catalog = catalog;
     scope->catalog_data = data;
     scope->steps_left = BASE_STEPS + STEPS_FOR_A_NODE * scope->node_count;
-    return scope;
-}
-
-const Scope *scope_resolve(const TALLOC_CTX *ctx, const SqlNode *root, ScopeCatalog *catalog, void *data)
-{
-    Scope *scope = new_scope(ctx, root, catalog, data);
     resolve_names(scope, &(Frame){.sources = &(VisibleList){0}}, root);
-    return scope;
-}
-
-const Scope *scope_resolve_on(const TALLOC_CTX *ctx, const SqlNode *root, const char *schema, const char *table,
-                              ScopeCatalog *catalog, void *data)
-{
-    Scope *scope = new_scope(ctx, root, catalog, data);
-    Frame frame = {.sources = &(VisibleList){0}, .end = 1};
-    resolve_relation(scope, &frame, NULL, schema, table, table);
-    resolve_names(scope, &frame, root);
     return scope;
 }
 

@@ -102,9 +102,6 @@ typedef struct Scope Scope;
 /* `root` is that of a whole tree. Without a catalog, every relation is SCOPE_RELATION_UNSURE. The time is bounded:
  * in a statement with many thousands of sources, later names are SCOPE_UNSURE and scope_gave_up() says so. */
 const Scope *scope_resolve(const TALLOC_CTX *ctx, const SqlNode *root, ScopeCatalog *catalog, void *data);
-/* For an expression on one table, as in a CHECK or an index. That source has no `node` and no `statement`. */
-const Scope *scope_resolve_on(const TALLOC_CTX *ctx, const SqlNode *root, const char *schema, const char *table,
-                              ScopeCatalog *catalog, void *data);
 bool scope_gave_up(const Scope *scope);
 
 /* Never NULL. For a COLUMN, a STAR (but that of count(*)), a NUMBER that is a position, and the NAME of a column that

@@ -113,9 +113,8 @@ static int slowest_first(const void *a, const void *b)
 {
     const Function *left = a;
     const Function *right = b;
-    return left->total_ms == right->total_ms  ? COMPARE(left->oid, right->oid)
-           : left->total_ms < right->total_ms ? 1
-                                              : -1;
+    int order = COMPARE(right->total_ms, left->total_ms);
+    return order ? order : COMPARE(left->oid, right->oid);
 }
 
 static int by_oid(const void *a, const void *b)

@@ -48,10 +48,8 @@ static void describe(Call *call, const PlanReview *review)
 {
     Report *report = call->report;
     const Plan *plan = review->plan;
-    report_fact(report, "mode",
-                cell_text(plan->is_analyzed    ? "analyzed"
-                          : review->is_generic ? "generic"
-                                               : "estimated"));
+    const char *planned = review->is_generic ? "generic" : "estimated";
+    report_fact(report, "mode", cell_text(plan->is_analyzed ? "analyzed" : planned));
     report_fact(report, "total_cost", cell_real(call, plan->total_cost, 2));
     report_fact(report, "planning_ms", cell_real(call, plan->planning_ms, 3));
     report_fact(report, "execution_ms", cell_real(call, plan->execution_ms, 3));

@@ -179,14 +179,6 @@ static void expressions_are_equal_by_what_their_names_mean(void **state)
     assert_false(scope_equal(scope, sql_find(root->child, SQL_COLUMN), sql_find(root->last_child, SQL_COLUMN)));
 }
 
-static void an_expression_is_resolved_on_its_table(void **state)
-{
-    const SqlNode *check = sql_parse_expression_text(*state, "t.a > c");
-    const Scope *scope = scope_resolve_on(*state, check, NULL, "t", find_relation, *state);
-    assert_string_equal(scope_reference(scope, check->child)->column->relation_column, "a");
-    assert_int_equal(scope_reference(scope, check->last_child)->meaning, SCOPE_UNKNOWN);
-}
-
 static void stars_that_double_at_each_level_end_in_unsure(void **state)
 {
     Buffer sql = buffer_new(*state);
@@ -208,7 +200,6 @@ int main(void)
         TEST(correlation_and_use_err_towards_yes),
         TEST(outer_joins_make_sources_nullable),
         TEST(expressions_are_equal_by_what_their_names_mean),
-        TEST(an_expression_is_resolved_on_its_table),
         TEST(stars_that_double_at_each_level_end_in_unsure),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
