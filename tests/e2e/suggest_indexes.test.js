@@ -21,6 +21,8 @@ const KINDS = [
   ["SELECT * FROM jobs ORDER BY price DESC, day LIMIT 20", /^jobs \(price DESC, day\)$/],
   ["SELECT max(price) FROM jobs", /^jobs \(price\)$/],
   ["SELECT sum(price) FROM jobs WHERE day < '2024-03-01'", /^jobs \(day\) INCLUDE \(price\)$/],
+  // Below the Result that tests the second condition, the scan lists every column.
+  ["SELECT sum(price) FROM jobs WHERE day < '2024-03-01' AND now() > '2020-01-01'", /^jobs \(day\) INCLUDE \(price\)$/],
   ["SELECT * FROM jobs WHERE status = 'pending' ORDER BY created LIMIT 10", /^jobs \(created\) WHERE .*'pending'/],
   ["SELECT * FROM jobs WHERE is_urgent ORDER BY day LIMIT 5", /^jobs \((day\) WHERE is_urgent|is_urgent, day\))$/],
   ["SELECT * FROM jobs WHERE done_at IS NULL ORDER BY price LIMIT 5", /^jobs \(price\) WHERE done_at IS NULL$/],

@@ -80,12 +80,14 @@ static void add_parent_aliases(Reads *reads)
     }
 }
 
-/* Below a join or an aggregate, a scan outputs the whole row, since that spares it a projection. */
+/* Below a node that computes its own output, a scan outputs the whole row, since that spares it a projection. An ORM's
+ * AND 1=1 is recorded as $2=$3, and puts a Result there. */
 static bool output_is_needed(const PlanNode *node, const Access *access, size_t output_count)
 {
-    return !access || output_count < access->table->columns.count || node->role > ROLE_INNER ||
-           !(node_is(node->parent, "Aggregate") || node_is(node->parent, "Nested Loop") ||
-             (node->parent && text_ends_with(node->parent->type, "Join")));
+    static const char *const projecting[] = {"Aggregate",   "Group",     "Result",     "ProjectSet",
+                                             "Nested Loop", "Hash Join", "Merge Join", NULL};
+    return !access || output_count < access->table->columns.count || node->role > ROLE_INNER || !node->parent ||
+           !text_is_one_of(node->parent->type, projecting);
 }
 
 static void read_node(Reads *reads, const PlanNode *node)
