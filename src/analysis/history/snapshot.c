@@ -163,7 +163,8 @@ static bool has_begun_again(const FigureRow *earlier, const FigureRow *now)
     return now->of[ENTRY_MAX_NS] < earlier->of[ENTRY_MAX_NS] || now->of[ENTRY_MIN_NS] > earlier->of[ENTRY_MIN_NS];
 }
 
-/* No two runs take the same number of nanoseconds, so an unchanged longest run proves that the entry lived on. */
+/* Two runs hardly ever take the same number of nanoseconds, so an unchanged longest run shows that the entry lived on.
+ */
 static bool has_surely_gone_on(const FigureRow *earlier, const FigureRow *now)
 {
     bool is_same_entry = earlier->of[ENTRY_SINCE_US] != 0 || earlier->of[ENTRY_MAX_NS] == now->of[ENTRY_MAX_NS];
@@ -205,6 +206,8 @@ static bool find_statement_breaks(Subtraction *subtraction)
                         server_figure(subtraction->earlier, SERVER_STATEMENTS_RESET_US) != 0;
     bool is_evicting = moved(subtraction, SERVER_EVICTIONS) > 0;
     bool is_reset = census.survivors == 0 && (has_new_date || (census.lost > 0 && !is_evicting));
+    /* A statement of under a microsecond can meet its old longest run by chance, and pass for a survivor. */
+    is_reset |= has_new_date && census.lost > census.survivors;
     if (is_reset && subtraction->has_restarted &&
         reset_us / 1000 < server_figure(subtraction->earlier, SERVER_CLOCK_MS))
         *flags |= STRETCH_UNDATED;

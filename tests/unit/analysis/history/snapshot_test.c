@@ -81,6 +81,30 @@ static void after_an_upgrade_the_figures_have_no_date(void **state)
     assert_string_equal(snapshot.events.items->detail, "From PostgreSQL 15.4 to 18.1.");
 }
 
+static void add_own_entry(void **state, FigureSet *set, int64_t key)
+{
+    *LIST_ADD(*state, &set->rows[FIGURES_ENTRY]) =
+        (FigureRow){key, {1, [ENTRY_MAX_NS] = 250, [ENTRY_AUTHOR] = AUTHOR_PGSOUNDER}};
+}
+
+static void one_longest_run_that_recurs_by_chance_hides_no_reset(void **state)
+{
+    FigureSet earlier = reading(*state, 0, 45, 0);
+    FigureSet now = reading(*state, MINUTE_MS, 100, 0);
+    now.rows[FIGURES_ENTRY].items->of[ENTRY_MAX_NS]++;
+    server_of(&earlier)[SERVER_STATEMENTS_RESET_US] = 1;
+    server_of(&now)[SERVER_STATEMENTS_RESET_US] = 2;
+    add_own_entry(state, &earlier, 10);
+    add_own_entry(state, &now, 10);
+    /* With nothing lost, the reset came between the two reads of the earlier snapshot. */
+    Snapshot snapshot = subtract(state, &earlier, now);
+    assert_int_equal(calls_in(&snapshot), 55);
+    add_own_entry(state, &earlier, 11);
+    add_own_entry(state, &earlier, 12);
+    snapshot = subtract(state, &earlier, now);
+    assert_int_equal(calls_in(&snapshot), 100);
+}
+
 static void a_recorder_that_was_away_leaves_a_gap_with_the_right_sum(void **state)
 {
     FigureSet earlier = reading(*state, 0, 10, 0);
@@ -170,6 +194,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         TEST(a_clock_that_steps_leaves_the_length_of_the_stretch),
         TEST(after_an_upgrade_the_figures_have_no_date),
+        TEST(one_longest_run_that_recurs_by_chance_hides_no_reset),
         TEST(a_recorder_that_was_away_leaves_a_gap_with_the_right_sum),
         TEST(an_index_is_unused_since_its_last_scan_or_the_last_blind_spot),
         TEST(figures_come_back_as_they_were_and_any_bytes_can_be_read),
