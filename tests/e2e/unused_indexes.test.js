@@ -101,7 +101,7 @@ const faults = [
       severity: "high",
       mend: "ALTER TABLE a ALTER id TYPE bigint; ALTER SEQUENCE a_id_seq AS bigint",
       isDecision: true,
-      message: /47,483,647 values are left/,
+      message: /47,483,647 values are left.* so must the sequence \(ALTER SEQUENCE public\.a_id_seq AS bigint\)/,
     },
   ],
   [
@@ -120,7 +120,7 @@ const faults = [
       plant:
         "CREATE SEQUENCE wide START 32000; CREATE TABLE c (id int2 DEFAULT nextval('wide') PRIMARY KEY); INSERT INTO c DEFAULT VALUES",
       mend: "ALTER TABLE c ALTER id TYPE bigint",
-      message: /767 values .* public\.c\.id/,
+      message: /767 values .* public\.c\.id\. The column must become bigint\. /,
     },
   ],
   [

@@ -157,10 +157,17 @@ static void check_sequence(const Sequence *sequence, Report *report)
     if (!(used_pct >= SEQUENCE_WARNING_PCT))
         return;
     const char *ending = ".";
-    if (is_column_bound)
+    if (is_column_bound) {
+        const char *sequence_part = "";
+        if (fabs(sequence->type_limit) < (double)INT64_MAX)
+            sequence_part =
+                text_format(report, ", and so must the sequence (ALTER SEQUENCE %s AS bigint)", sequence->name);
+        else if (fabs(sequence->limit) < fabs(sequence->type_limit))
+            sequence_part = ", and the sequence's own limit be lifted";
         ending =
-            text_format(report, " on %s.%s. The column and the sequence must both become bigint. %s", sequence->table,
-                        sequence->column, how_to_retype(report, sequence->table, sequence->column, "bigint"));
+            text_format(report, " on %s.%s. The column must become bigint%s. %s", sequence->table, sequence->column,
+                        sequence_part, how_to_retype(report, sequence->table, sequence->column, "bigint"));
+    }
     Finding *finding =
         report_finding(report, used_pct >= SEQUENCE_DANGER_PCT ? SEVERITY_HIGH : SEVERITY_MEDIUM, "SEQUENCE_NEAR_LIMIT",
                        sequence->name, "%.1f%% used: %s values are left before inserts fail%s", fmin(used_pct, 100),

@@ -171,7 +171,7 @@ static const Check checks[] = {
      .rule = sequences,
      .means = "70% of a sequence is used, or of the integer column that it feeds.",
      .severity = "Medium. High from 90%.",
-     .remedy = "Widen both to `bigint`, the way that `check_migration` advises."},
+     .remedy = "Widen the column and the sequence to `bigint`, the way that `check_migration` advises."},
     {"READ_ONLY_FUNCTION_VOLATILE",
      "function,workload",
      {&source_functions},
