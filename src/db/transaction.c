@@ -22,6 +22,7 @@ typedef struct {
     Batch *batch;
     const Connection *connection;
     Transaction *transaction;
+    bool may_prepare;
     bool on_caller_path;
     size_t savepoint; /* the newest */
     bool savepoint_is_current;
@@ -40,7 +41,7 @@ static PipelineCommand *add(Builder *builder, Step *step, const char *text, Text
 static PipelineCommand *add_frequent(Builder *builder, Step *step, const Statement *statement, TextList params)
 {
     PipelineCommand *command = add(builder, step, statement->text, params);
-    command->keep_prepared = builder->connection->session == SESSION_OWN ? statement : NULL;
+    command->keep_prepared = builder->may_prepare ? statement : NULL;
     return command;
 }
 
@@ -74,6 +75,28 @@ static PipelineCommand *add_settings(Builder *builder, Step *step, bool is_local
                       text_format(ctx, "%" PRId64 "ms", settings->lock_timeout_ms), is_raw ? "SQL_ASCII" : "UTF8"));
 }
 
+/* A literal such as 'now' gets its value when it is parsed, and parameters deserve a plan of their own. */
+static bool may_replay(const Builder *builder, const Part *part)
+{
+    if (builder->connection->session != SESSION_OWN || !part->guarded || part->is_explain || part->params.count ||
+        part->borrowed.search_path)
+        return false;
+    return !sql_has_string(guarded_tokens(part->guarded));
+}
+
+/* pg_stat_statements may count a prepared BEGIN only once, and diagnose knows our rollbacks by that count. So it is
+ * prepared only where it would otherwise displace the read that is kept for a replay. */
+static void add_begin(Builder *builder)
+{
+    bool keeps_read = false;
+    FOR_EACH (part, &builder->batch->parts)
+        keeps_read |= may_replay(builder, *part);
+    if (keeps_read)
+        add_frequent(builder, &builder->transaction->frame, &begin, NO_PARAMS);
+    else
+        add_frame(builder, begin.text);
+}
+
 /* The first transaction learns whose backend it is. Only the second sets anything for the session: many connections
  * serve just one, and a backend that has just started is slow at everything. */
 static void add_opening(Builder *builder)
@@ -84,7 +107,7 @@ static void add_opening(Builder *builder)
         add_settings(builder, &transaction->session, false);
         add_sync(builder);
     }
-    add_frequent(builder, &transaction->frame, &begin, NO_PARAMS);
+    add_begin(builder);
     if (session == SESSION_NEW)
         add_settings(builder, &transaction->session, true)->gives_rows = true;
     else if (session == SESSION_SHARED)
@@ -136,15 +159,6 @@ static void add_function_rule(Builder *builder, Part *part)
     add_frequent(builder, &part->step, &statement_function_rule,
                  PARAMS(sql_array(ctx, &references->calls), sql_array(ctx, &references->attributes),
                         sql_array(ctx, &settings->allow_functions), sql_array(ctx, &settings->deny_functions)));
-}
-
-/* A literal such as 'now' gets its value when it is parsed, and parameters deserve a plan of their own. */
-static bool may_replay(const Builder *builder, const Part *part)
-{
-    if (builder->connection->session != SESSION_OWN || !part->guarded || part->is_explain || part->params.count ||
-        part->borrowed.search_path)
-        return false;
-    return !sql_has_string(guarded_tokens(part->guarded));
 }
 
 static void add_nested_read(Builder *builder, Part *part)
@@ -238,6 +252,7 @@ static void add_closing(Builder *builder)
 Transaction *transaction_new(Batch *batch, const Connection *connection)
 {
     Builder builder = {.batch = batch, .connection = connection, .transaction = NEW(batch, Transaction)};
+    builder.may_prepare = connection->session == SESSION_OWN;
     add_opening(&builder);
     FOR_EACH (part, &batch->parts)
         add_part(&builder, *part);
@@ -245,6 +260,7 @@ Transaction *transaction_new(Batch *batch, const Connection *connection)
     return builder.transaction;
 }
 
+/* It prepares nothing: the server would refuse that in the failed transaction. */
 Transaction *transaction_for_repair(Batch *batch, const Connection *connection)
 {
     Builder builder = {.batch = batch, .connection = connection, .transaction = NEW(batch, Transaction)};

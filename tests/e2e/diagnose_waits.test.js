@@ -82,6 +82,26 @@ test("DEADLOCKS and HIGH_ROLLBACK_RATE", async () => {
   await assertQuiet(tools, "HIGH_ROLLBACK_RATE");
 });
 
+test("the rollbacks of earlier runs of pgsounder are no HIGH_ROLLBACK_RATE, and the application's still are", async (t) => {
+  const idle = server.database("idle", "CREATE EXTENSION pg_stat_statements");
+  const rollbacksReach = (count) =>
+    until(() => idle.psql("SELECT xact_rollback FROM pg_stat_database WHERE datname = 'idle'") >= count);
+  const earlier = await connect(idle.url());
+  for (let call = 0; call < 1500; call++) await earlier.text("query", { sql: "SELECT 'a'" });
+  await earlier.close();
+  await rollbacksReach(1500);
+  const later = await connect(idle.url());
+  t.after(later.close);
+  const found = async () => findings(await later.json("diagnose", { focus: "HIGH_ROLLBACK_RATE", seconds: 0 }));
+  assert.deepEqual(await found(), []);
+
+  idle.psql("BEGIN; ROLLBACK;".repeat(2000));
+  await rollbacksReach(3500);
+  assert.match((await found())[0].message, /\((1,9\d\d|2,0\d\d)\) were rolled back .* does no harm\.$/);
+  idle.psql("DROP EXTENSION pg_stat_statements");
+  assert.match((await found())[0].message, /earlier runs of pgsounder, which could not be told apart/);
+});
+
 test("SUBTRANSACTION_OVERFLOW", { skip: major < 13 && "the server does not count the look-ups" }, async () => {
   const writer = await holding(
     database,

@@ -23,7 +23,7 @@ test("values are exact whatever the server's settings", async () => {
     assert.ok((await tools.text("query", { sql, format: "json" })).includes(`"rows":[${row}]`), sql);
 });
 
-test("a connection has the same settings in its first transactions as later, even if one of them fails", async () => {
+test("a connection has the same settings in its first transactions as later, and outlives a failure in any of them", async () => {
   const names = ["default_transaction_read_only", "statement_timeout", "lock_timeout", "DateStyle", "bytea_output", "search_path"];
   const sql = `SELECT ${names.map((name) => `current_setting('${name}')`)}`;
   await rowsOf({ sql });
@@ -31,10 +31,14 @@ test("a connection has the same settings in its first transactions as later, eve
   assert.deepEqual([settled[0][0], settled[0][4]], ["on", "hex"]);
   for (const failing of [-1, 0, 1]) {
     const fresh = await connect(database.url());
+    const backends = new Set();
+    const since = database.psql("SELECT clock_timestamp()");
     for (let call = 0; call < 4; call++) {
-      if (call === failing) assert.match(await fresh.error("query", { sql: "SELECT 1 / 0" }), /division by zero/);
+      if (call === failing) assert.match(await fresh.error("query", { sql: "SELECT 1 / abs(0)" }), /division by zero/);
       else assert.deepEqual(await rowsOf({ sql }, fresh), settled, `call ${call}, after a failure in ${failing}`);
+      backends.add(database.psql(`SELECT pid FROM pg_stat_activity WHERE application_name = 'pgsounder' AND backend_start > '${since}'`));
     }
+    assert.equal(backends.size, 1);
     await fresh.close();
   }
 });

@@ -1,6 +1,8 @@
 /* DEADLOCKS, HIGH_ROLLBACK_RATE and SUBTRANSACTION_OVERFLOW. What happened while the database was watched counts for
  * more than what the counters have gathered since they began. */
 
+#include <math.h>
+
 #include "analysis/health/harm.h"
 #include "analysis/health/session_fix.h"
 #include "analysis/health/waits.h"
@@ -59,34 +61,49 @@ void check_deadlocks(const Watch *watch, Report *report)
 }
 
 static void report_rollbacks(const char *database, double rollbacks, double commits, const char *when,
-                             Severity severity, Report *report)
+                             const char *doubt, Severity severity, Report *report)
 {
     double share_pct = 100 * rollbacks / (rollbacks + commits);
     if (share_pct < ROLLBACK_PCT)
         return;
     report_finding(report, severity, "HIGH_ROLLBACK_RATE", database,
                    "%.0f%% of transactions (%s) were rolled back %s. Look for errors in the server's log: a statement "
-                   "that fails is not in pg_stat_statements. A pool that ends each read with ROLLBACK does no harm.",
-                   share_pct, text_count(report, rollbacks), when)
+                   "that fails is not in pg_stat_statements. A pool that ends each read with ROLLBACK does no harm.%s",
+                   share_pct, text_count(report, rollbacks), when, doubt)
         ->weight = severity == SEVERITY_LOW ? 1 : harm_of_time(share_pct);
 }
 
-void check_rollbacks(const Watch *watch, Report *report)
+bool rollbacks_have_piled_up(const DatabaseCounters *counters)
+{
+    double counted = counters->rollbacks - counters->own_transactions;
+    return counted >= LEAST_ROLLBACKS_COUNTED + counters->age_s / SECONDS_PER_ROLLBACK &&
+           100 * counted >= ROLLBACK_PCT * (counted + counters->commits);
+}
+
+static void check_past_rollbacks(DatabaseCounters counters, double recorded_own, Report *report)
+{
+    /* The statements may have been counted for longer than the transactions. The newest reach the latter late. */
+    bool is_known = recorded_own <= counters.rollbacks + LEAST_ROLLBACKS_COUNTED;
+    if (is_known)
+        counters.own_transactions = fmax(counters.own_transactions, recorded_own);
+    if (rollbacks_have_piled_up(&counters))
+        report_rollbacks(counters.database, counters.rollbacks - counters.own_transactions, counters.commits,
+                         text_format(report, "in the last %s", text_duration(report, counters.age_s * 1000)),
+                         is_known ? "" : " Nor do earlier runs of pgsounder, which could not be told apart here.",
+                         SEVERITY_LOW, report);
+}
+
+void check_rollbacks(const Watch *watch, double recorded_own, Report *report)
 {
     const DatabaseCounters *before = &watch->before;
     const DatabaseCounters *after = &watch->after;
-    double counted = after->rollbacks - after->own_transactions;
-    double seen = counted - (before->rollbacks - before->own_transactions);
+    double seen = (after->rollbacks - after->own_transactions) - (before->rollbacks - before->own_transactions);
     double commits_seen = after->commits - before->commits;
-    if (seen >= LEAST_ROLLBACKS_SEEN) {
-        report_rollbacks(after->database, seen, commits_seen, "just now", SEVERITY_MEDIUM, report);
-        return;
-    }
     bool has_stopped = commits_seen >= LEAST_ROLLBACKS_SEEN * 100 / (double)ROLLBACK_PCT;
-    if (!has_stopped && counted >= LEAST_ROLLBACKS_COUNTED + after->age_s / SECONDS_PER_ROLLBACK)
-        report_rollbacks(after->database, counted, after->commits,
-                         text_format(report, "in the last %s", text_duration(report, after->age_s * 1000)),
-                         SEVERITY_LOW, report);
+    if (seen >= LEAST_ROLLBACKS_SEEN)
+        report_rollbacks(after->database, seen, commits_seen, "just now", "", SEVERITY_MEDIUM, report);
+    else if (!has_stopped)
+        check_past_rollbacks(*after, recorded_own, report);
 }
 
 /* Of those that `is_certain` were seen to overflow, or else of all that have written. */

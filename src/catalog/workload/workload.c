@@ -24,6 +24,7 @@ struct WorkloadSource {
     const Statement *texts;
     const Statement *mentions;
     const Statement *encodings;
+    const Statement *own_transactions;
     const Statement *info;   /* optional */
     const Statement *kcache; /* optional */
     Workload blank;          /* what is known before any counter is read */
@@ -106,6 +107,7 @@ Error *workload_source_find(const TALLOC_CTX *ctx, const Db *db, const WorkloadS
     found->texts = fitted(found, &statement_workload_texts, statements, NULL);
     found->mentions = fitted(found, &statement_workload_mentions, statements, NULL);
     found->encodings = fitted(found, &statement_workload_encodings, statements, NULL);
+    found->own_transactions = fitted(found, &statement_workload_own_transactions, statements, NULL);
     if (row_bool(statements, "has_info"))
         found->info = fitted(found, &statement_workload_info, statements, NULL);
     if (row_bool(kcache, "is_usable"))
@@ -358,4 +360,12 @@ Error *catalog_statement_by_id(const TALLOC_CTX *ctx, const Db *db, const char *
     const char *hidden = workload_hidden_note(ctx, &workload);
     return error_hint(error_new(ctx, ERROR_FAILED, "No statement with queryid %" PRId64 " is recorded here.", id), "%s",
                       hidden ? hidden : "Copy it, as a string, from top_slow_queries: a JSON number loses digits.");
+}
+
+Error *workload_count_own_transactions(const TALLOC_CTX *ctx, const WorkloadSource *source, double *count)
+{
+    Rows rows;
+    TRY(db_fetch(ctx, source->db, source->own_transactions, PARAMS(OWN_STATEMENT), &rows));
+    *count = row_real(rows_at(rows, 0), "transactions");
+    return NULL;
 }

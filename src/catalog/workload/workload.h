@@ -25,3 +25,5 @@ Error *workload_read_texts(const TALLOC_CTX *ctx, const WorkloadSource *source, 
 /* Of the `limit` longest statements whose text holds one of the lower-case words, the queries, with their texts. */
 Error *workload_read_mentions(const TALLOC_CTX *ctx, const WorkloadSource *source, const Workload *workload,
                               const TextList *words, size_t limit, RecordedStatementList *statements);
+/* Those of every pgsounder process since the statements were reset; NAN if none is recorded. */
+Error *workload_count_own_transactions(const TALLOC_CTX *ctx, const WorkloadSource *source, double *count);

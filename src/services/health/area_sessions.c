@@ -1,6 +1,9 @@
 /* The checks of sessions and their waits. */
 
+#include <math.h>
+
 #include "analysis/health/waits.h"
+#include "catalog/workload/workload.h"
 #include "services/health/areas.h"
 #include "services/health/diagnosis.h"
 #include "services/health/sources.h"
@@ -46,14 +49,38 @@ static void churn(Diagnosis *diagnosis)
     checklist_skip(&diagnosis->checks, "CONNECTION_CHURN", check_churn(watch, diagnosis->report));
 }
 
-static void failures(Diagnosis *diagnosis)
+static const char *counting_gap(const Watch *watch)
+{
+    return watch->after.is_counting ? NULL : "track_counts is off. Turn it on.";
+}
+
+static void deadlocks(Diagnosis *diagnosis)
 {
     const Watch *watch = diagnosis_facts(diagnosis, &source_watch);
     check_deadlocks(history_recent_deadlocks(diagnosis, watch), diagnosis->report);
-    check_rollbacks(history_without_recorder(diagnosis, watch), diagnosis->report);
-    if (!watch->after.is_counting)
-        for (const char *const *code = CHOICES("DEADLOCKS", "HIGH_ROLLBACK_RATE"); *code; code++)
-            checklist_skip(&diagnosis->checks, *code, "track_counts is off. Turn it on.");
+    checklist_skip(&diagnosis->checks, "DEADLOCKS", counting_gap(watch));
+}
+
+static Error *read_own_transactions(Diagnosis *diagnosis, void *count)
+{
+    Call *call = diagnosis->call;
+    const Watch *watch = diagnosis_facts(diagnosis, &source_watch);
+    if (!rollbacks_have_piled_up(&watch->after))
+        return NULL;
+    const WorkloadSource *source = NULL;
+    TRY(workload_source_find(call, call->db, &source));
+    return workload_count_own_transactions(call, source, count);
+}
+
+static const FactSource source_own_transactions = {"Rollbacks", STAGE_AFTER_WATCH, sizeof(double),
+                                                   .needs = {&source_watch}, .read = read_own_transactions};
+
+static void rollbacks(Diagnosis *diagnosis)
+{
+    const Watch *watch = diagnosis_facts(diagnosis, &source_watch);
+    const double *own = diagnosis_facts(diagnosis, &source_own_transactions);
+    check_rollbacks(history_without_recorder(diagnosis, watch), own ? *own : NAN, diagnosis->report);
+    checklist_skip(&diagnosis->checks, "HIGH_ROLLBACK_RATE", counting_gap(watch));
 }
 
 static const Check checks[] = {
@@ -128,16 +155,17 @@ static const Check checks[] = {
      "lock,deadlock,error",
      {&source_watch},
      {&source_history},
-     .rule = failures,
+     .rule = deadlocks,
      .means = "The server has broken deadlocks, one a week or more since its counters began.",
      .severity = "High if one happened while diagnose watched. Medium from one an hour.",
      .remedy = "Lock rows in the same order in every transaction."},
     {"HIGH_ROLLBACK_RATE",
      "transaction,rollback,error",
      {&source_watch},
-     {&source_history},
-     .rule = failures,
-     .means = "A fifth of the transactions end in a rollback, not counting pgsounder's own.",
+     {&source_history, &source_own_transactions},
+     .rule = rollbacks,
+     .means = "A fifth of the transactions end in a rollback, not counting pgsounder's own. Those of its earlier runs "
+              "are known only from `pg_stat_statements`.",
      .severity = "Medium if that was so while diagnose watched.",
      .remedy = "Look for errors in the server's log."},
     {0},

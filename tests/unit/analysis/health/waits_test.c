@@ -59,7 +59,7 @@ static void each_kind_of_lock_gets_its_own_advice(void **state)
 static size_t rollback_findings(void **state, DatabaseCounters before, DatabaseCounters after)
 {
     Report *report = report_new(*state);
-    check_rollbacks(&(Watch){.before = before, .after = after}, report);
+    check_rollbacks(&(Watch){.before = before, .after = after}, NAN, report);
     return report->findings.count;
 }
 
