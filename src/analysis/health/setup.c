@@ -185,8 +185,8 @@ static void add_extension(Buffer *out, const char *name, const ExtensionState *e
 
 static void add_superuser_part(Buffer *out, const Setup *setup, const char *role)
 {
-    buffer_add(
-        out, "\n-- The rest needs a superuser. A hosted server may refuse it; only explain_function then says less.\n");
+    buffer_add(out, "\n-- The rest needs a superuser. A hosted server may refuse it. Then nothing bounds temporary "
+                    "files,\n-- and explain_function says less.\n");
     buffer_format(out, "ALTER ROLE %s SET temp_file_limit = '2GB';\n", role);
     buffer_format(out, "%s%s\n", can_load_auto_explain(setup) ? "" : "-- Only if the server has the module: ",
                   setup_load_auto_explain(out->ctx, role));
