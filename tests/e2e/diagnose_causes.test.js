@@ -2,13 +2,13 @@
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import { after, before, test } from "node:test";
-import { checkOf } from "./support/faults.js";
+import { countersOf, checkOf } from "./support/faults.js";
 import { connect, findings } from "./support/pgsounder.js";
 import { major, Server, until } from "./support/postgres.js";
 
 let server, database, tools;
 const diagnose = (focus) => tools.json("diagnose", { focus, seconds: 0 });
-const settled = () => until(() => server.admin.psql("SELECT count(*) FROM pg_stat_activity WHERE usename = 'app'") === "0");
+const settled = () => countersOf(server, "app");
 const asApp = (sql) => (database.psql(sql, { user: "app" }), settled());
 
 async function diagnoseAfter(sql, times = 10) {

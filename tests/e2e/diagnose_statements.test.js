@@ -2,8 +2,9 @@
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import { after, before, test } from "node:test";
+import { countersOf } from "./support/faults.js";
 import { connect, findings, records } from "./support/pgsounder.js";
-import { hasExtension, hasJit, major, Server, until } from "./support/postgres.js";
+import { hasExtension, hasJit, major, Server } from "./support/postgres.js";
 
 let server, database, tools;
 const asApp = (sql) => database.psql(sql, { user: "app" });
@@ -17,7 +18,7 @@ const top = async () => records(await tools.json("top_slow_queries"), "statement
 async function record(sql, times = 1) {
   database.psql("SELECT pg_stat_statements_reset()");
   asApp(`${sql};\n`.repeat(times));
-  await until(() => server.admin.psql("SELECT count(*) FROM pg_stat_activity WHERE usename = 'app'") === "0");
+  await countersOf(server, "app");
 }
 
 /** diagnose, while the application repeats the statement. */

@@ -108,8 +108,9 @@ test("AUTOVACUUM_SATURATED", async () => {
   const slow = ["naptime = 1", "vacuum_cost_delay = 100", "vacuum_cost_limit = 1"];
   const plant = `VACUUM ANALYZE; ${churned("one")} ${churned("two")}
     ${slow.map((setting) => `ALTER SYSTEM SET autovacuum_${setting};`).join("")} SELECT pg_reload_conf()`;
-  // Before PostgreSQL 16, a worker takes new settings only with its next table.
+  // Before PostgreSQL 16, a worker takes new settings only with its next table, and only if the signal has reached it.
   const mend = ({ fix }) =>
-    database.psql(`${fix} SELECT pg_cancel_backend(pid) FROM pg_stat_activity WHERE backend_type = 'autovacuum worker'`);
+    database.psql(`${fix} SELECT pg_sleep(0.5);
+      SELECT pg_cancel_backend(pid) FROM pg_stat_activity WHERE backend_type = 'autovacuum worker'`);
   await fault("AUTOVACUUM_SATURATED", { plant, mend, message: /Every autovacuum worker \(1\).*pause 100 ms/ });
 });

@@ -115,7 +115,9 @@ test("DROP INDEX needs a proven week without a scan, and no statement that is pl
   database.psql(`ANALYZE pg_index; ALTER FUNCTION pg_catalog.now RENAME TO real_now;
     CREATE FUNCTION pg_catalog.now() RETURNS timestamptz STABLE LANGUAGE sql AS $$ SELECT real_now() + interval '8 days' $$;
     CREATE INDEX young ON r (e)`);
-  await until(async () => (await dropped()).join() === "idle");
+  // Before PostgreSQL 15 the counters of pg_index show a moment later, and prove less until then.
+  await until(async () => /planned with it/.test((await unused()).wanted.message));
+  assert.deepEqual(await dropped(), ["idle"]);
   const aged = await unused();
   assert.match(aged.idle.message, /No scan in at least 8/);
   assert.match(aged.young.message, /Nothing proves that the index is a week old/);

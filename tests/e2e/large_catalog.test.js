@@ -60,17 +60,15 @@ test("where the pool or the role allows one connection, nothing is left out", as
 });
 
 test("a cancelled call ends on both connections, and the next one works", async (t) => {
-  const tools = await connect([large.url(), "--history", "off"], { env: { PGSOUNDER_LOCK_TIMEOUT: "60s" } });
+  const tools = await connect([large.url(), "--history", `${scratchFolder()}/history.db`], { env: { PGSOUNDER_LOCK_TIMEOUT: "60s" } });
   t.after(tools.close);
-  // Sessions that are already there can go on; what reads the keys must wait, on either connection.
   const [blocker, observer] = [await large.session(), await large.session()];
   await tools.json("diagnose", { seconds: 0 });
-  const waiting = async () =>
-    (await observer.query("SELECT FROM pg_locks WHERE NOT granted AND relation = 'pg_constraint'::regclass")).rowCount;
-  await waiting();
-  await blocker.query("BEGIN; LOCK pg_constraint");
+  const waiting = async () => (await observer.query("SELECT FROM pg_locks WHERE NOT granted")).rowCount;
+  // The schema waits for the first, and the snapshot beside it for the second.
+  await blocker.query("BEGIN; LOCK pg_partitioned_table, pg_trigger");
   const abort = new AbortController();
-  const call = tools.call("diagnose", { seconds: 0, focus: "key" }, { signal: abort.signal });
+  const call = tools.call("diagnose", { seconds: 0 }, { signal: abort.signal });
   await until(async () => (await waiting()) === 2);
   abort.abort();
   await assert.rejects(call);

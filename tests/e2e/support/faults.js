@@ -1,13 +1,20 @@
 // Plants a fault and watches its check: quiet before, found after, and quiet again once it is mended.
 import assert from "node:assert/strict";
+import { setTimeout as sleep } from "node:timers/promises";
 import { findings, records } from "./pgsounder.js";
-import { until } from "./postgres.js";
+import { major, until } from "./postgres.js";
 
 export const checkOf = (report, code) => records(report, "checks").find(({ check }) => check === code);
 
 /** Counters reach the statistics views a moment after the session that changed them. */
 export const waitForFinding = (tools, code, tool = "diagnose", args = { focus: code }) =>
   until(async () => findings(await tools.json(tool, args), code)[0], `${code} from ${tool}`, 30_000);
+
+/** Until the work of the role's ended sessions shows. Before PostgreSQL 15, a reader may get counters half a second old. */
+export async function countersOf(server, role) {
+  await until(() => server.admin.psql(`SELECT count(*) FROM pg_stat_activity WHERE usename = '${role}'`) === "0");
+  if (major < 15) await sleep(600);
+}
 
 export async function assertQuiet(tools, code) {
   let report;
