@@ -10,10 +10,9 @@ void check_contention(const Watch *watch, const SessionList *sessions, Report *r
 void check_wait_hotspots(const Watch *watch, Report *report);
 /* DEADLOCKS */
 void check_deadlocks(const Watch *watch, Report *report);
-/* HIGH_ROLLBACK_RATE */
 /* Whether the counters hold so many rollbacks that it matters how many are those of other pgsounder processes. */
 bool rollbacks_have_piled_up(const DatabaseCounters *counters);
-/* `recorded_own` is the transactions of all pgsounder processes, or NAN. */
+/* HIGH_ROLLBACK_RATE. `recorded_own` is the transactions of all pgsounder processes, or NAN. */
 void check_rollbacks(const Watch *watch, double recorded_own, Report *report);
 /* CONNECTION_CHURN. Returns why it could not tell, or NULL. */
 const char *check_churn(const Watch *watch, Report *report);

@@ -206,9 +206,9 @@ void schema_read_definition(const SchemaReader *reader, Relation *relation, Row 
     char kind = row_letter(row, "kind");
     uint32_t id = row_oid(row, "id");
     const char *definition = row_text(row, "definition");
-    FOR_EACH (column, &relation->columns)
-        if (kind == 'd' && column->number == (int)id)
-            column->default_value = definition;
+    Column *column = kind == 'd' ? relation_column_numbered(relation, id) : NULL;
+    if (column)
+        column->default_value = definition;
     FOR_EACH (constraint, &relation->constraints)
         if (kind == 'c' && constraint->oid == id)
             constraint->definition = definition;
